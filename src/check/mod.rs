@@ -1,0 +1,1 @@
+//! Lints a suite and tests its judge. No I/O.

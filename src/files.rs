@@ -1,0 +1,71 @@
+//! Reading the files that users hand us, and replacing files in one step.
+
+use std::io::Write;
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result, suggest};
+
+/// Reads UTF-8, or UTF-16 with a byte order mark.
+pub fn read_text(path: &Path) -> Result<String> {
+    let bytes = std::fs::read(path).map_err(|cause| Error::cannot_read(path, &cause))?;
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if malformed {
+        let line = line_at(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
+        return Err(Error::input("the text is not UTF-8")
+            .at(format!("{}:{line}", path.display()))
+            .help("save the file as UTF-8 (in a spreadsheet: \"CSV UTF-8\")"));
+    }
+    Ok(text.into_owned())
+}
+
+/// Writes the whole file or, on failure, leaves the old one as it was.
+pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
+    let write = || {
+        std::fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
+        let mut file = AtomicWriteFile::open(path)?;
+        file.write_all(contents)?;
+        file.commit()
+    };
+    write().map_err(|cause| Error::cannot_write(path, &cause))
+}
+
+/// The line, from 1, that holds a byte offset.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.as_bytes()[..offset.min(text.len())].iter().filter(|&&byte| byte == b'\n').count()
+}
+
+/// Parses TOML. An error names `file` and the line, and shows that line.
+pub fn parse_toml<T: DeserializeOwned>(text: &str, file: &str) -> Result<T> {
+    toml::from_str(text).map_err(|cause| {
+        let error = explain_serde(cause.message().trim_end());
+        match cause.span().filter(|span| span.end > 0) {
+            Some(span) => {
+                let line = line_at(text, span.start);
+                let source = text.lines().nth(line - 1).unwrap_or_default();
+                let shown = &source[..source.floor_char_boundary(160)];
+                error.at(format!("{file}:{line}")).detail(format!("{line} | {shown}"))
+            }
+            None => error.at(file),
+        }
+    })
+}
+
+/// Turns one of serde's messages into an error with a remedy.
+pub fn explain_serde(message: &str) -> Error {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    match (message.split(" `").next(), quoted.next()) {
+        (Some("unknown field"), Some(key)) => {
+            Error::input(format!("unknown key `{key}`")).help(suggest(key, quoted))
+        }
+        (Some("unknown variant"), Some(value)) => {
+            Error::input(format!("unknown value `{value}`")).help(suggest(value, quoted))
+        }
+        (Some("missing field"), Some(key)) => {
+            Error::input(format!("the key `{key}` is missing")).help(format!("add `{key}`"))
+        }
+        _ => Error::input(message).help("correct the file at that place"),
+    }
+}

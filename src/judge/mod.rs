@@ -1,0 +1,1 @@
+//! Turns a reply and its case into a verdict. No I/O.

@@ -1,0 +1,16 @@
+//! Measures whether a local model returns JSON that parses, fits a schema and says what the document said.
+//!
+//! Data flows one way: a module imports only modules declared above it.
+
+pub mod error;
+
+pub mod digest;
+pub mod files;
+
+pub mod suite;
+
+pub mod judge;
+
+pub mod check;
+
+pub mod stats;

@@ -1,0 +1,1 @@
+//! Intervals, paired tests and percentiles. No I/O, and it knows nothing of models.
