@@ -1,0 +1,95 @@
+//! A rate and its 95% interval, with the case as the sampling unit.
+
+use serde::{Deserialize, Serialize};
+use statrs::function::beta::beta_reg;
+
+use super::ALPHA;
+use super::solve::boundary;
+
+/// One case's requests: how many there were, and how many the metric counts.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub passed: u32,
+    pub total: u32,
+}
+
+impl Tally {
+    /// Adds one request.
+    pub fn record(&mut self, passed: bool) {
+        self.passed += u32::from(passed);
+        self.total += 1;
+    }
+}
+
+/// `count` of `of` requests, which came from `cases` cases, with a 95% interval.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Rate {
+    pub count: u64,
+    pub of: u64,
+    pub rate: f64,
+    pub low: f64,
+    pub high: f64,
+    pub cases: u64,
+}
+
+/// The rate over all requests, with a Clopper-Pearson interval on the effective sample size.
+///
+/// Cases with no request are skipped, and `None` means that none was left.
+pub fn rate(cases: impl IntoIterator<Item = Tally>) -> Option<Rate> {
+    let mut sums = Sums::default();
+    cases.into_iter().filter(|case| case.total > 0).for_each(|case| sums.add(case));
+    (sums.cases > 0).then(|| {
+        let rate = sums.passed as f64 / sums.total as f64;
+        let (low, high) = clopper_pearson(rate, sums.effective_size());
+        Rate { count: sums.passed, of: sums.total, rate, low, high, cases: sums.cases }
+    })
+}
+
+/// Whole numbers, so that "the case means do not vary" is decided exactly.
+#[derive(Default)]
+struct Sums {
+    cases: u64,
+    passed: u64,
+    total: u64,
+    passed_squared: u128,
+    total_squared: u128,
+    product: u128,
+}
+
+impl Sums {
+    fn add(&mut self, case: Tally) {
+        let (passed, total) = (u64::from(case.passed), u64::from(case.total));
+        self.cases += 1;
+        self.passed += passed;
+        self.total += total;
+        self.passed_squared += u128::from(passed * passed);
+        self.total_squared += u128::from(total * total);
+        self.product += u128::from(passed * total);
+    }
+
+    /// How many independent requests would give the variance that the case means show (Korn and Graubard).
+    fn effective_size(&self) -> f64 {
+        let (passed, total) = (u128::from(self.passed), u128::from(self.total));
+        // The sum of squared residuals `case.passed - rate * case.total`, times `total` squared.
+        let spread = total * total * self.passed_squared + passed * passed * self.total_squared
+            - 2 * total * passed * self.product;
+        let (cases, requests) = (self.cases as f64, self.total as f64);
+        if spread == 0 {
+            return cases;
+        }
+        let rate = self.passed as f64 / requests;
+        let variance = cases / (cases - 1.0) * spread as f64 / requests.powi(4);
+        (rate * (1.0 - rate) / variance).clamp(cases, requests)
+    }
+}
+
+fn clopper_pearson(rate: f64, size: f64) -> (f64, f64) {
+    let lower = |rate: f64| {
+        if rate == 0.0 {
+            return 0.0;
+        }
+        let count = rate * size;
+        boundary(0.0, rate, |bound| beta_reg(count, size - count + 1.0, bound) > ALPHA / 2.0)
+    };
+    (lower(rate), 1.0 - lower(1.0 - rate))
+}
