@@ -51,6 +51,48 @@ fn supported_rank(n: usize, percent: u8) -> Option<usize> {
     Some((n * usize::from(percent)).div_ceil(100)).filter(|&rank| rank < n)
 }
 
-fn milliseconds(micros: u64) -> f64 {
+pub(super) fn milliseconds(micros: u64) -> f64 {
     micros as f64 / 1000.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn timings(micros: impl IntoIterator<Item = u64>) -> Vec<Timing> {
+        micros.into_iter().map(|micros| Timing { micros, censored: false }).collect()
+    }
+
+    #[test]
+    fn percentiles_match_numpy_nearest_rank() {
+        let found = percentiles(&timings((1..=250).map(|step| step * step * 17)));
+        for (found, expected) in
+            [(found.p50, 265.625), (found.p90, 860.625), (found.p95, 962.948), (found.p99, 1045.568)]
+        {
+            assert!((found.unwrap() / expected - 1.0).abs() < 1.0 / 30_000.0, "{found:?} is not {expected}");
+        }
+    }
+
+    #[test]
+    fn a_percentile_is_withheld_until_a_sample_lies_beyond_it() {
+        for (samples, shown) in [(0, 0), (1, 0), (2, 1), (9, 1), (10, 2), (19, 2), (20, 3), (99, 3), (100, 4)]
+        {
+            let found = percentiles(&timings(0..samples));
+            assert_eq!([found.p50, found.p90, found.p95, found.p99].iter().flatten().count(), shown);
+        }
+    }
+
+    #[test]
+    fn timeouts_stay_in_and_make_the_upper_percentiles_lower_bounds() {
+        let mut samples = timings(1..=18);
+        samples.extend([Timing { micros: 5000, censored: true }; 2]);
+        let found = percentiles(&samples);
+        assert_eq!((found.p90, found.p95), (Some(0.018), Some(5.0)));
+        assert_eq!(found.at_least, ["p95"]);
+    }
+
+    #[test]
+    fn the_longest_possible_timing_is_taken() {
+        assert_eq!(percentiles(&timings([1000, u64::MAX])).p50, Some(1.0));
+    }
 }

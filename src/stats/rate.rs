@@ -93,3 +93,56 @@ fn clopper_pearson(rate: f64, size: f64) -> (f64, f64) {
     };
     (lower(rate), 1.0 - lower(1.0 - rate))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::stats::testing::assert_close;
+
+    /// (cases, passed, total) for each kind of case.
+    fn rate_of(kinds: &[(usize, u32, u32)]) -> Rate {
+        rate(kinds.iter().flat_map(|&(cases, passed, total)| vec![Tally { passed, total }; cases])).unwrap()
+    }
+
+    #[test]
+    fn single_requests_match_statsmodels_clopper_pearson() {
+        for (passed, cases, low, high) in [
+            (0, 20, 0.0, 0.16843347),
+            (20, 20, 0.83156653, 1.0),
+            (1, 29, 0.00087264688, 0.1776443),
+            (81, 263, 0.25273675, 0.36762192),
+            (49, 50, 0.89353045, 0.99949377),
+            (3, 100_000, 6.186764e-6, 8.7670203e-5),
+            (500_000, 1_000_000, 0.49901952, 0.50098048),
+        ] {
+            let found = rate_of(&[(passed, 1, 1), (cases - passed, 0, 1)]);
+            assert_close(found.low, low);
+            assert_close(found.high, high);
+        }
+    }
+
+    #[test]
+    fn repeats_match_scipy_beta_quantiles_at_the_effective_size() {
+        let found = rate_of(&[(12, 3, 3), (4, 2, 3), (2, 1, 3), (2, 0, 3)]);
+        assert_eq!((found.count, found.of, found.cases), (46, 60, 20));
+        assert_close(found.low, 0.57820959);
+        assert_close(found.high, 0.90014312);
+    }
+
+    #[test]
+    fn repeats_that_always_agree_add_no_certainty() {
+        assert_close(rate_of(&[(20, 5, 5)]).low, 0.83156653);
+        assert_close(rate_of(&[(49, 5, 5), (1, 0, 5)]).low, 0.89353045);
+    }
+
+    #[test]
+    fn the_effective_size_never_exceeds_the_requests() {
+        let found = rate_of(&[(498, 1, 2), (1, 2, 2), (1, 0, 2)]);
+        assert_close(found.low, 0.46854917);
+    }
+
+    #[test]
+    fn no_requests_give_no_rate() {
+        assert_eq!(rate([Tally::default()]), None);
+    }
+}
