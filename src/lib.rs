@@ -6,6 +6,7 @@ pub mod error;
 
 pub mod digest;
 pub mod files;
+pub mod json;
 
 pub mod suite;
 

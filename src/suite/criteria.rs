@@ -6,6 +6,10 @@ use serde::{Deserialize, Serialize};
 use super::{Mode, Split, View};
 use crate::spelled_enum;
 
+/// The metrics of a criterion that are not rates.
+pub const LATENCY_METRICS: [&str; 4] =
+    ["latency_p50_ms", "latency_p90_ms", "latency_p95_ms", "latency_p99_ms"];
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct RegressionSettings {
