@@ -3,7 +3,7 @@
 //! A gambler starts with 1 and bets on each case that its change is above some value. If the true mean is not,
 //! the chance that the wealth ever reaches `1 / level` is at most `level`, however often one looks.
 
-use super::paired::Changes;
+use super::changes::Changes;
 use super::solve::boundary;
 use super::{ALPHA, Difference};
 
@@ -15,84 +15,60 @@ const PURSES: [(f64, f64); 6] =
 /// The wealth that rules a value out of the two-sided 95% interval.
 pub(super) const DECISIVE: f64 = 2.0 / ALPHA;
 
-/// The changes seen so far. Stakes are constant, so only their counts matter, and a step does not get dearer.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Sequence {
-    pub totals: Changes,
-    counts: Vec<(f64, f64)>,
+/// The evidence that the mean is above `floor`. Stakes are constant, so the order of the cases does not matter.
+pub(super) fn above(changes: &Changes, floor: f64) -> f64 {
+    wealth(changes, 1.0, floor)
 }
 
-impl Sequence {
-    pub fn push(&mut self, change: f64) {
-        self.totals.add(change);
-        match self.counts.iter_mut().find(|(value, _)| *value == change) {
-            Some((_, count)) => *count += 1.0,
-            None => self.counts.push((change, 1.0)),
-        }
-    }
+/// The evidence that the mean is below `ceiling`.
+pub(super) fn below(changes: &Changes, ceiling: f64) -> f64 {
+    wealth(changes, -1.0, ceiling)
+}
 
-    /// The evidence that the mean is above `floor`.
-    pub fn above(&self, floor: f64) -> f64 {
-        self.wealth(1.0, floor)
-    }
+/// The estimate, with an interval and p-values that hold whenever the sequence was stopped.
+pub(super) fn difference(changes: &Changes) -> Option<Difference> {
+    (changes.cases() > 0.0).then(|| {
+        let low = boundary(-1.0, changes.mean(), |floor| above(changes, floor) < DECISIVE);
+        let high = boundary(changes.mean(), 1.0, |ceiling| below(changes, ceiling) >= DECISIVE);
+        let p = |wealth: f64| wealth.recip().min(1.0);
+        Difference::new(changes, (low, high), (p(below(changes, 0.0)), p(above(changes, 0.0))))
+    })
+}
 
-    /// The evidence that the mean is below `ceiling`.
-    pub fn below(&self, ceiling: f64) -> f64 {
-        self.wealth(-1.0, ceiling)
-    }
-
-    /// The estimate, with an interval and p-values that hold whenever the sequence was stopped.
-    pub fn difference(&self) -> Option<Difference> {
-        (self.totals.cases > 0).then(|| {
-            let mean = self.totals.mean();
-            let low = boundary(-1.0, mean, |floor| self.above(floor) < DECISIVE);
-            let high = boundary(mean, 1.0, |ceiling| self.below(ceiling) >= DECISIVE);
-            let p = |wealth: f64| wealth.recip().min(1.0);
-            self.totals.describe((low, high), (p(self.below(0.0)), p(self.above(0.0))))
-        })
-    }
-
-    fn wealth(&self, sign: f64, against: f64) -> f64 {
-        let reach = (1.0 + sign * against).max(f64::EPSILON);
-        let mut wealth = 0.0;
-        for (stake, share) in PURSES {
-            let mut growth = 0.0;
-            for &(change, count) in &self.counts {
-                growth += count * (1.0 - stake + stake * (1.0 + sign * change) / reach).ln();
-            }
-            wealth += share * f64::exp(growth);
-        }
-        wealth
-    }
+fn wealth(changes: &Changes, sign: f64, against: f64) -> f64 {
+    let reach = (1.0 + sign * against).max(f64::EPSILON);
+    let growth =
+        |stake: f64| changes.sum(|change| (1.0 - stake + stake * (1.0 + sign * change) / reach).ln());
+    PURSES.iter().map(|&(stake, share)| share * growth(stake).exp()).sum()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn after(changes: &[f64]) -> Sequence {
-        let mut sequence = Sequence::default();
-        changes.iter().for_each(|&change| sequence.push(change));
+    fn after(changes: &[f64]) -> Changes {
+        let mut sequence = Changes::default();
+        changes.iter().for_each(|&change| sequence.add(change));
         sequence
     }
 
     #[test]
     fn the_bet_starts_at_one_and_is_fair_at_the_true_mean() {
-        assert!((after(&[]).above(0.0) - 1.0).abs() < 1e-12);
+        assert!((above(&after(&[]), 0.0) - 1.0).abs() < 1e-12);
         let outcomes = [(-1.0, 0.15), (0.0, 0.65), (0.5, 0.2)];
-        let (mut above, mut below) = (0.0, 0.0);
+        let (mut upward, mut downward) = (0.0, 0.0);
         for (first, second) in outcomes.iter().flat_map(|first| outcomes.map(|second| (first, second))) {
             let sequence = after(&[first.0, second.0]);
-            above += first.1 * second.1 * sequence.above(-0.05);
-            below += first.1 * second.1 * sequence.below(-0.05);
+            upward += first.1 * second.1 * above(&sequence, -0.05);
+            downward += first.1 * second.1 * below(&sequence, -0.05);
         }
-        assert!((above - 1.0).abs() < 1e-12 && (below - 1.0).abs() < 1e-12, "{above} {below}");
+        assert!((upward - 1.0).abs() < 1e-12 && (downward - 1.0).abs() < 1e-12, "{upward} {downward}");
     }
 
     #[test]
     fn the_interval_holds_its_estimate_even_at_the_extremes() {
         for changes in [vec![-1.0], vec![1.0; 5000], vec![-1.0; 5000], [1.0, -1.0, -1.0].repeat(5000)] {
-            let found = after(&changes).difference().unwrap();
+            let found = difference(&after(&changes)).unwrap();
             assert!([-1.0, found.low, found.difference, found.high, 1.0].is_sorted(), "{found:?}");
         }
     }

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::changes::Changes;
 use super::size::{cases_to_rule_out, cases_to_show_loss};
-use super::tango::Moments;
 use super::{ALPHA, Difference, Direction, ROUNDING};
 
 /// The share of a pair's error rate that goes to its overall measures, when it has secondary ones too.
@@ -141,11 +141,11 @@ fn cases_needed(open: &[(&Measure, &f64)], margin: f64) -> Option<u64> {
     let mut to_regress = Vec::new();
     let mut to_pass = Vec::new();
     for &(Measure { difference, .. }, weight) in open {
-        let (seen, more) = (Moments::new(difference.difference, difference.churn), difference.cases + 1);
-        if beyond(seen.mean, margin) {
-            to_regress.push(cases_to_show_loss(seen, ALPHA * weight.min(0.5)).max(more));
+        let (seen, more) = (Changes::typical(difference.difference, difference.churn), difference.cases + 1);
+        if beyond(difference.difference, margin) {
+            to_regress.push(cases_to_show_loss(&seen, ALPHA * weight.min(0.5)).max(more));
         }
-        to_pass.push(cases_to_rule_out(seen, margin).map(|cases| cases.max(more)));
+        to_pass.push(cases_to_rule_out(&seen, margin).map(|cases| cases.max(more)));
     }
     to_regress
         .into_iter()

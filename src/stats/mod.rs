@@ -12,6 +12,7 @@
 //! | How slow is it? | [`percentiles`], [`percentile_interval`], [`latency_ratio`] |
 
 mod betting;
+mod changes;
 mod decision;
 mod latency;
 mod paired;

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::tango::Moments;
-use super::{ALPHA, ROUNDING, Tally, sign_flip};
+use super::changes::Changes;
+use super::{ALPHA, Tally, sign_flip, tango};
 
 /// One case on both stacks. The totals may differ.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -60,45 +60,18 @@ pub struct Difference {
     pub churn: f64,
 }
 
-/// Running totals of case changes.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Changes {
-    pub cases: u64,
-    gains: u64,
-    losses: u64,
-    sum: f64,
-    squares: f64,
-}
-
-impl Changes {
-    pub fn add(&mut self, change: f64) {
-        self.cases += 1;
-        self.gains += u64::from(change > 0.0);
-        self.losses += u64::from(change < 0.0);
-        self.sum += change;
-        self.squares += change * change;
-    }
-
-    pub fn mean(&self) -> f64 {
-        let mean = self.sum / self.cases.max(1) as f64;
-        if mean.abs() < ROUNDING { 0.0 } else { mean }
-    }
-
-    fn churn(&self) -> f64 {
-        self.squares / self.cases as f64
-    }
-
-    /// Joins the totals with an interval and the two one-sided p-values.
-    pub fn describe(&self, (low, high): (f64, f64), (p_worse, p_better): (f64, f64)) -> Difference {
+impl Difference {
+    /// Joins the changes with an interval and the two one-sided p-values.
+    pub(super) fn new(changes: &Changes, (low, high): (f64, f64), (p_worse, p_better): (f64, f64)) -> Self {
         let p = (2.0 * p_worse.min(p_better)).min(1.0);
         let direction = match p <= ALPHA {
             true if p_worse < p_better => Direction::Worse,
             true => Direction::Better,
             false => Direction::Unclear,
         };
-        let Self { cases, gains, losses, .. } = *self;
-        let (difference, churn) = (self.mean(), self.churn());
-        Difference { cases, gains, losses, difference, low, high, p, p_worse, direction, churn }
+        let (gains, losses) = (changes.count(|change| change > 0.0), changes.count(|change| change < 0.0));
+        let (cases, difference, churn) = (changes.cases() as u64, changes.mean(), changes.mean_square());
+        Self { cases, gains, losses, difference, low, high, p, p_worse, direction, churn }
     }
 }
 
@@ -107,27 +80,30 @@ impl Changes {
 ///
 /// Cases that lack a request on either side are skipped, and `None` means that none was left.
 pub fn difference(cases: impl IntoIterator<Item = Paired>) -> Option<Difference> {
-    let (mut totals, mut flips, mut balanced) = (Changes::default(), Vec::new(), true);
+    let (mut changes, mut flips, mut balanced) = (Changes::default(), Vec::new(), true);
     for case in cases {
         let Some(change) = case.change() else { continue };
-        totals.add(change);
+        changes.add(change);
         balanced &= case.old.total == case.new.total;
         if change != 0.0 {
             flips.push(change);
         }
     }
-    (totals.cases > 0).then(|| {
-        let moments = Moments::new(totals.mean(), totals.churn());
+    (changes.cases() > 0.0).then(|| {
         let (mut p_worse, mut p_better) = sign_flip::tails(&flips);
         // The side with more repeats meets more rare failures, so signs are no longer coin tosses, even between
         // identical stacks. The score test does not assume that they are, and has to agree.
-        if !balanced && !flips.is_empty() {
-            let score = moments.mean * (totals.cases as f64 / moments.flips).sqrt();
-            p_worse = p_worse.max(Normal::standard().cdf(score));
-            p_better = p_better.max(Normal::standard().sf(score));
+        if !balanced {
+            p_worse = p_worse.max(score_test(&changes.mirrored()));
+            p_better = p_better.max(score_test(&changes));
         }
-        totals.describe(moments.interval(totals.cases), (p_worse, p_better))
+        Difference::new(&changes, tango::interval(&changes), (p_worse, p_better))
     })
+}
+
+/// The one-sided p-value of a gain, or a half where there was none.
+fn score_test(changes: &Changes) -> f64 {
+    Normal::standard().sf(tango::squared_score(changes, 0.0).max(0.0).sqrt())
 }
 
 #[cfg(test)]
@@ -136,7 +112,7 @@ mod tests {
     use crate::stats::testing::{alike, assert_close, table};
 
     /// The p-values are statsmodels' exact McNemar and SciPy's binomial tail. The limits come from maximising
-    /// Tango's likelihood numerically with SciPy, so they do not share our closed form.
+    /// Tango's likelihood numerically with SciPy, so they do not share our algebra.
     #[test]
     fn single_requests_match_tango_and_mcnemar() {
         for (gains, losses, cases, expected) in [

@@ -79,7 +79,12 @@ impl Sums {
         }
         let rate = self.passed as f64 / requests;
         let variance = cases / (cases - 1.0) * spread as f64 / requests.powi(4);
-        (rate * (1.0 - rate) / variance).clamp(cases, requests)
+        let inflation = requests * variance / (rate * (1.0 - rate));
+        // A few scattered failures do not show that no case fails every time. So the inflation is averaged with
+        // that of one such case, each weighted by the requests with the rarer outcome that stand behind it.
+        let (rare, repeats) = (self.passed.min(self.total - self.passed) as f64, requests / cases);
+        let inflation = (rare * inflation + repeats * repeats) / (rare + repeats);
+        (requests / inflation).clamp(cases, requests)
     }
 }
 
@@ -125,8 +130,8 @@ mod tests {
     fn repeats_match_scipy_beta_quantiles_at_the_effective_size() {
         let found = rate_of(&[(12, 3, 3), (4, 2, 3), (2, 1, 3), (2, 0, 3)]);
         assert_eq!((found.count, found.of, found.cases), (46, 60, 20));
-        assert_close(found.low, 0.57820959);
-        assert_close(found.high, 0.90014312);
+        assert_close(found.low, 0.56844595);
+        assert_close(found.high, 0.90491521);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! The regression verdict for a pair that may stop after any case.
 
-use super::betting::{DECISIVE, Sequence};
+use super::betting::{self, DECISIVE};
+use super::changes::Changes;
 use super::decision::{beyond, weights};
 use super::{ALPHA, Difference, PairDecision, Paired, Role, Verdict};
 
@@ -44,7 +45,7 @@ pub struct StopRule {
 struct Track {
     watched: Watched,
     weight: f64,
-    sequence: Sequence,
+    changes: Changes,
     /// The evidence of a loss while the estimate is beyond the margin, and otherwise zero.
     harm: f64,
     /// A loss of the margin has been ruled out. A confidence sequence never takes that back.
@@ -58,7 +59,7 @@ impl StopRule {
         let mut weights = weights(present, pairs).into_iter();
         let track = |&watched: &Watched| {
             let weight = if watched.cases > 0 { weights.next().unwrap_or_default() } else { 0.0 };
-            Track { watched, weight, sequence: Sequence::default(), harm: 0.0, cleared: false }
+            Track { watched, weight, changes: Changes::default(), harm: 0.0, cleared: false }
         };
         let tracks = measures.iter().map(track).collect();
         Self { tracks, margin, cases: 0, verdict: Verdict::Inconclusive }
@@ -107,7 +108,7 @@ impl StopRule {
     /// p-values of [`difference`](super::difference) do not hold for a sample that chose its own size.
     pub fn difference(&self, position: usize) -> Option<Difference> {
         let track = self.tracks.get(position)?;
-        let mut found = track.sequence.difference()?;
+        let mut found = betting::difference(&track.changes)?;
         if track.cleared && !beyond(found.difference, self.margin) {
             found.low = found.low.max(-self.margin);
         }
@@ -125,7 +126,7 @@ impl StopRule {
     fn has_passed(&self) -> bool {
         let present = || self.tracks.iter().filter(|track| track.watched.cases > 0);
         let gates = || present().filter(|track| track.watched.role == Role::Gate);
-        gates().all(|gate| gate.cleared && !beyond(gate.sequence.totals.mean(), self.margin))
+        gates().all(|gate| gate.cleared && !beyond(gate.changes.mean(), self.margin))
             && gates().next().is_some()
             && !present().any(Track::holds_back_a_pass)
     }
@@ -133,10 +134,11 @@ impl StopRule {
 
 impl Track {
     fn push(&mut self, change: f64, margin: f64) {
-        self.sequence.push(change);
-        self.harm = if beyond(self.sequence.totals.mean(), margin) { self.sequence.below(0.0) } else { 0.0 };
+        self.changes.add(change);
+        self.harm =
+            if beyond(self.changes.mean(), margin) { betting::below(&self.changes, 0.0) } else { 0.0 };
         if self.watched.role == Role::Gate && !self.cleared {
-            self.cleared = self.sequence.above(-margin) >= DECISIVE;
+            self.cleared = betting::above(&self.changes, -margin) >= DECISIVE;
         }
     }
 
@@ -147,7 +149,7 @@ impl Track {
     /// While it has cases to come: too few seen, or the bet on a loss is ahead. After that: a loss that would be
     /// significant by itself, which a run without early stopping might well have called a regression.
     fn holds_back_a_pass(&self) -> bool {
-        let (seen, planned) = (self.sequence.totals.cases, self.watched.cases);
+        let (seen, planned) = (self.changes.cases() as u64, self.watched.cases);
         if seen >= planned {
             return self.harm >= 1.0 / ALPHA;
         }

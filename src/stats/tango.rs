@@ -1,44 +1,37 @@
 //! Tango's score interval for a paired difference, in a form that also takes case means.
 //!
-//! Tango's statistic needs only the mean difference and the share of cases that flipped. With repeats, the mean
-//! squared difference takes the place of that share, which gives the same variance. The part of the variance
-//! that comes from the tested value stays, so the interval keeps its width when no case flips.
+//! Tango divides the distance from a tested value by the variance of the likeliest distribution that has that
+//! value as its mean. Here that distribution may use every change that was seen, and also -1 and 1, which were
+//! possible. Without repeats that is Tango's own statistic. With them, it keeps its width when no case flips.
+//!
+//! The likeliest distribution divides each case's weight by `1 + tilt * (change - tested)`, and gives what is
+//! left to -1. Its variance works out as `(mean - tested) / tilt`.
 
+use super::changes::Changes;
 use super::solve::boundary;
 
 /// The normal quantile that leaves `ALPHA / 2` in each tail.
 pub(super) const Z: f64 = 1.959963984540054;
 
-/// What the score test needs to know of the case differences.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Moments {
-    pub mean: f64,
-    /// The share of cases that flipped, or its equivalent with repeats.
-    pub flips: f64,
+/// The two-sided 95% interval of the mean change.
+pub(super) fn interval(changes: &Changes) -> (f64, f64) {
+    (low(changes), -low(&changes.mirrored()))
 }
 
-impl Moments {
-    pub fn new(mean: f64, mean_square: f64) -> Self {
-        // No table of gains and losses has fewer flips than its net change.
-        Self { mean, flips: mean_square.max(mean.abs()) }
-    }
+/// The square of the score statistic, for a `tested` value below the mean.
+pub(super) fn squared_score(changes: &Changes, tested: f64) -> f64 {
+    let tilt = boundary(0.0, 1.0 / (1.0 + tested).max(f64::EPSILON), |tilt| reaches(changes, tested, tilt));
+    changes.cases() * (changes.mean() - tested) * tilt
+}
 
-    /// The variance of one case's difference, fitted by maximum likelihood with the true difference at `truth`.
-    pub fn variance(self, truth: f64) -> f64 {
-        let losses = (self.flips - self.mean) / 2.0;
-        let slope = self.flips - (2.0 - self.mean) * truth;
-        let root = (slope * slope + 8.0 * losses * truth * (1.0 - truth)).max(0.0).sqrt();
-        ((slope + root) / 2.0 + truth * (1.0 - truth)).max(0.0)
-    }
+fn low(changes: &Changes) -> f64 {
+    let (cases, mean) = (changes.cases(), changes.mean());
+    // The score is at most `Z` just when the tilt that would make it `Z` is enough.
+    boundary(-1.0, mean, |tested| reaches(changes, tested, Z * Z / (cases * (mean - tested))))
+}
 
-    /// The two-sided 95% interval.
-    pub fn interval(self, cases: u64) -> (f64, f64) {
-        (self.low(cases), -Self { mean: -self.mean, ..self }.low(cases))
-    }
-
-    fn low(self, cases: u64) -> f64 {
-        boundary(-1.0, self.mean, |truth| {
-            self.mean - truth < Z * (self.variance(truth) / cases as f64).sqrt()
-        })
-    }
+/// Whether this much tilt brings the mean down to `tested`.
+fn reaches(changes: &Changes, tested: f64, tilt: f64) -> bool {
+    tilt * (1.0 + tested) >= 1.0
+        || changes.sum(|change| (change - tested) / (1.0 + tilt * (change - tested))) <= 0.0
 }
