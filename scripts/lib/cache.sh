@@ -40,8 +40,8 @@ download() {
     if [[ -t 2 ]]; then curl+=(--progress-bar); else curl+=(--silent --show-error); fi
 
     run_child "${curl[@]}" --continue-at - --url "$url" || status=$?
-    # 33 and 36: the server will not continue from where the last attempt stopped.
-    if ((status == 33 || status == 36)); then
+    # The server would not continue: it has no ranges (33, 36), or the part was already whole (22, for HTTP 416).
+    if [[ -s $file.part ]] && ((status == 22 || status == 33 || status == 36)); then
         status=0
         run_child "${curl[@]}" --url "$url" || status=$?
     fi

@@ -11,6 +11,11 @@ FOREGROUND_PID=
 SCRATCH_DIR=$(mktemp -d "${TMPDIR:-/tmp}/jsonassay.XXXXXX") ||
     die "cannot make a temporary folder" "set TMPDIR to a folder that you can write to"
 
+# Only the script holds descriptor 8, so descriptor 7 reads end-of-file the moment that the script is gone.
+mkfifo "$SCRATCH_DIR/lifeline"
+# shellcheck disable=SC2094
+exec 8<>"$SCRATCH_DIR/lifeline" 7<"$SCRATCH_DIR/lifeline"
+
 # end_group PID: asks a process group to end, and insists after five seconds.
 end_group() {
     local tries=50
@@ -23,9 +28,8 @@ end_group() {
 
 # No trap runs when the script is killed outright, so a process outside it has to notice.
 watch_over() {
-    while kill -0 $$; do
-        sleep 1
-    done
+    exec 8>&- 9>&- >/dev/null 2>&1
+    read -r _ <&7 || true
     end_group "$1"
     rm -rf "$SCRATCH_DIR"
 }
@@ -33,9 +37,9 @@ watch_over() {
 # start_child COMMAND...: sets CHILD_PID.
 start_child() {
     set -m
-    "$@" </dev/null &
+    "$@" </dev/null 7<&- 8>&- &
     CHILD_PID=$!
-    watch_over "$CHILD_PID" </dev/null >/dev/null 2>&1 9>&- &
+    watch_over "$CHILD_PID" &
     WATCHERS[CHILD_PID]=$!
     disown $!
     set +m

@@ -10,7 +10,7 @@
 #   run_cargo ARGUMENT...            the same for cargo, in the project's folder
 #
 # Results come back in variables because a subshell would hide its children from the clean-up.
-# The library owns the script's traps and file descriptor 9, and keeps to what bash 3.2 (macOS) has.
+# The library owns the script's traps and file descriptors 7 to 9, and keeps to what bash 3.2 (macOS) has.
 
 set -euo pipefail
 
