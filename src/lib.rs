@@ -7,6 +7,7 @@ pub mod error;
 pub mod digest;
 pub mod files;
 pub mod json;
+pub mod words;
 
 pub mod suite;
 
@@ -15,3 +16,17 @@ pub mod judge;
 pub mod check;
 
 pub mod stats;
+
+pub mod server;
+
+pub mod environment;
+
+pub mod record;
+
+pub mod runner;
+
+pub mod analysis;
+
+pub mod report;
+
+pub mod cli;

@@ -1,0 +1,116 @@
+//! Where runs live: making a folder, finding one, and reading what it holds.
+
+use std::collections::HashSet;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use chrono::TimeDelta;
+
+use super::lines::{AttemptReader, for_each_line};
+use super::{Attempt, Event, Logged, Plan};
+use crate::error::{Error, Result, suggest};
+use crate::files::write_atomically;
+
+const PLAN: &str = "plan.json";
+pub(super) const ATTEMPTS: &str = "attempts.jsonl";
+pub(super) const EVENTS: &str = "events.jsonl";
+
+/// The folder that holds the runs.
+#[derive(Debug, Clone)]
+pub struct Runs(pub PathBuf);
+
+impl Runs {
+    /// Makes a run's folder, lets `fill` put files in it, and writes the plan last: until then it is no run.
+    pub fn create(&self, mut plan: Plan, fill: impl FnOnce(&Path) -> Result<()>) -> Result<Run> {
+        std::fs::create_dir_all(&self.0).map_err(|cause| Error::cannot_write(&self.0, &cause))?;
+        let folder = loop {
+            plan.id = plan.created.format("%Y%m%d-%H%M%S-%3f").to_string();
+            let folder = self.0.join(&plan.id);
+            match std::fs::create_dir(&folder) {
+                Ok(()) => break folder,
+                Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {
+                    plan.created += TimeDelta::milliseconds(1)
+                }
+                Err(cause) => return Err(Error::cannot_write(&folder, &cause)),
+            }
+        };
+        let text = serde_json::to_vec(&plan).expect("a plan serialises to JSON");
+        fill(&folder).and_then(|()| write_atomically(&folder.join(PLAN), &text)).inspect_err(|_| {
+            _ = std::fs::remove_dir_all(&folder);
+        })?;
+        Ok(Run { folder, plan })
+    }
+
+    /// The ids of the stored runs, oldest first.
+    pub fn ids(&self) -> Vec<String> {
+        let entries = std::fs::read_dir(&self.0).into_iter().flatten().flatten();
+        let runs = entries.filter(|entry| entry.path().join(PLAN).is_file());
+        let mut ids: Vec<String> = runs.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        // A folder that was given another name is never the latest.
+        ids.sort_by_key(|id| (id.starts_with(|first: char| first.is_ascii_digit()), id.clone()));
+        ids
+    }
+
+    /// Opens a run by its folder, its id or `latest`.
+    pub fn open(&self, name: &str) -> Result<Run> {
+        let is_run = |folder: &PathBuf| folder.join(PLAN).is_file();
+        if let Some(folder) = [self.0.join(name), PathBuf::from(name)].into_iter().find(is_run) {
+            return Run::open(folder);
+        }
+        let ids = self.ids();
+        match ids.last() {
+            Some(latest) if name == "latest" => Run::open(self.0.join(latest)),
+            Some(_) => Err(Error::input(format!("there is no run `{name}` in {}", self.0.display()))
+                .help(suggest(name, std::iter::once("latest").chain(ids.iter().rev().map(String::as_str))))),
+            None => {
+                Err(Error::input(format!("there is no run `{name}`: {} holds no runs", self.0.display()))
+                    .help("make one with `jsonassay run`, or name the folder with --runs-dir"))
+            }
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub folder: PathBuf,
+    pub plan: Plan,
+}
+
+impl Run {
+    pub fn open(folder: PathBuf) -> Result<Self> {
+        Ok(Self { plan: Plan::read(&folder.join(PLAN))?, folder })
+    }
+
+    pub fn events(&self) -> Result<Vec<Logged>> {
+        let mut events = Vec::new();
+        for_each_line(&self.folder.join(EVENTS), |_, logged| {
+            events.push(logged);
+            Ok(())
+        })?;
+        Ok(events)
+    }
+
+    /// Hands over each attempt that counts, with its place in the file. Those of a drifted visit do not.
+    pub fn for_each_attempt(
+        &self,
+        events: &[Logged],
+        mut take: impl FnMut(u64, Attempt) -> Result<()>,
+    ) -> Result<()> {
+        let drifted = |logged: &Logged| match logged.event {
+            Event::Drifted { visit, .. } => visit,
+            _ => None,
+        };
+        let void: HashSet<u32> = events.iter().filter_map(drifted).collect();
+        for_each_line(&self.folder.join(ATTEMPTS), |offset, attempt: Attempt| {
+            if attempt.visit.is_some_and(|visit| void.contains(&visit)) {
+                Ok(())
+            } else {
+                take(offset, attempt)
+            }
+        })
+    }
+
+    pub fn attempt_reader(&self) -> AttemptReader {
+        AttemptReader::new(self.folder.join(ATTEMPTS))
+    }
+}

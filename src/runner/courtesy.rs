@@ -1,0 +1,98 @@
+//! Waiting: for a server that went away, for another run on the same server, and for other people's work.
+
+use std::fs::{File, TryLockError};
+use std::time::{Duration, Instant};
+
+use tokio::time::{sleep, timeout};
+
+use super::{Progress, Runner};
+use crate::digest::sha256;
+use crate::error::{Error, ErrorKind, Result};
+use crate::record::{Event, VisitEnd};
+
+const POLL: Duration = Duration::from_millis(200);
+const LIVENESS_LIMIT: Duration = Duration::from_secs(10);
+const IDLE_SAMPLE: Duration = Duration::from_millis(1200);
+/// A server that dies this often in a row, with no case in flight, will not get better.
+const MOST_OUTAGES: u32 = 5;
+
+impl Runner<'_> {
+    pub(super) async fn is_up(&self, candidate: usize) -> bool {
+        timeout(LIVENESS_LIMIT, self.script.stack.server(candidate).version())
+            .await
+            .is_ok_and(|answer| answer.is_ok())
+    }
+
+    /// Does an untimed step. If the server goes away, waits for it, checks that it is the same, and starts over.
+    pub(super) async fn patiently(&self, candidate: usize, step: impl AsyncFn() -> Result<()>) -> Result<()> {
+        let mut result = step().await;
+        for _ in 0..MOST_OUTAGES {
+            if !result.as_ref().is_err_and(|error| error.kind == ErrorKind::Unavailable) {
+                break;
+            }
+            let endpoint = self.script.stack.server(candidate).endpoint();
+            let reason = format!("the server at {endpoint} to come back");
+            if !self.wait_for(&reason, self.patience.server, async || self.is_up(candidate).await).await? {
+                let limit = humantime::format_duration(self.patience.server);
+                return Err(Error::unavailable(format!(
+                    "the server at {endpoint} went away, and was not back after {limit}"
+                )));
+            }
+            result = match self.script.stack.recheck(candidate).await {
+                Ok(()) => step().await,
+                failed => failed,
+            };
+        }
+        result
+    }
+
+    /// Holds the server for one visit, so that two runs on this machine take turns and spoil no timings.
+    pub(super) async fn take_turn(&self, candidate: usize) -> Result<Option<File>> {
+        let address = self.script.stack.server(candidate).endpoint().identity();
+        let path = std::env::temp_dir().join(format!("jsonassay-{}.lock", &sha256(&address)[..16]));
+        // Another user may own the file. Reading is enough to lock it, and never changes it.
+        let Ok(file) = File::create_new(&path).or_else(|_| File::open(&path)) else { return Ok(None) };
+        let is_ours = async || !matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+        self.wait_for(&format!("another jsonassay run on {address}"), Duration::MAX, is_ours).await?;
+        Ok(Some(file))
+    }
+
+    /// Waits, if asked to, while another model is loaded or other processes are busy. Then it goes on anyway.
+    pub(super) async fn wait_until_idle(&self, candidate: usize) -> Result<()> {
+        let Some(limit) = self.patience.idle else { return Ok(()) };
+        let stack = self.script.stack;
+        let threshold = VisitEnd::busy_threshold(
+            stack.server_spec(candidate).hardware().and_then(|hardware| hardware.cores),
+        );
+        let is_idle = async || {
+            let residents = stack.server(candidate).residents().await.unwrap_or_default();
+            if residents
+                .iter()
+                .any(|resident| self.script.settings.iter().all(|ours| ours.model != resident.name))
+            {
+                return false;
+            }
+            let Some(watch) = stack.watch_cpu(candidate) else { return true };
+            sleep(IDLE_SAMPLE).await;
+            watch.other_cores().is_none_or(|cores| cores < threshold)
+        };
+        self.wait_for("other work on the server to end", limit, is_idle).await.map(drop)
+    }
+
+    /// Whether `ready` came true within the limit. A wait is shown and recorded.
+    async fn wait_for(&self, reason: &str, limit: Duration, ready: impl AsyncFn() -> bool) -> Result<bool> {
+        let start = Instant::now();
+        let mut is_ready = ready().await;
+        if !is_ready {
+            (self.progress)(Progress::Waiting { reason });
+            while !is_ready && start.elapsed() < limit {
+                sleep(POLL).await;
+                is_ready = ready().await;
+            }
+            self.journal
+                .note(Event::Waited { reason: reason.to_owned(), seconds: start.elapsed().as_secs() })
+                .await?;
+        }
+        Ok(is_ready)
+    }
+}

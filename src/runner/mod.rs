@@ -1,0 +1,106 @@
+//! Carries out a plan: schedule, warm-up and retries. It records attempts, emits progress, and prints nothing.
+
+mod backlog;
+mod batch;
+mod courtesy;
+mod preflight;
+mod schedule;
+mod script;
+mod visit;
+
+use std::cell::RefCell;
+use std::time::Duration;
+
+pub use preflight::{first_request, preflight};
+
+use self::backlog::Backlog;
+use self::script::Script;
+use self::visit::OpenVisit;
+use crate::environment::Stack;
+use crate::error::{ErrorKind, Result};
+use crate::judge::Judge;
+use crate::record::{Event, Journal, Run};
+use crate::suite::Mode;
+
+/// What the runner is doing, for whoever shows it.
+#[derive(Debug, Clone, Copy)]
+pub enum Progress<'a> {
+    Started { done: u64, total: u64 },
+    Loading { candidate: &'a str },
+    Measuring { candidate: &'a str, mode: Mode, repeat: u32, cold: bool },
+    RequestDone,
+    Waiting { reason: &'a str },
+}
+
+/// How long the runner waits for things outside it.
+#[derive(Debug, Clone, Copy)]
+pub struct Patience {
+    /// For a server that went away.
+    pub server: Duration,
+    /// Before each visit, for other people's work to end.
+    pub idle: Option<Duration>,
+}
+
+pub struct Runner<'a> {
+    script: Script<'a>,
+    judge: Judge<'a>,
+    journal: &'a Journal,
+    patience: Patience,
+    progress: &'a dyn Fn(Progress),
+    backlog: RefCell<Backlog>,
+    open_visit: RefCell<Option<OpenVisit>>,
+}
+
+impl<'a> Runner<'a> {
+    /// Picks up wherever the run's folder ends.
+    pub fn new(
+        run: &'a Run,
+        stack: &'a Stack,
+        journal: &'a Journal,
+        patience: Patience,
+        progress: &'a dyn Fn(Progress),
+    ) -> Result<Self> {
+        Ok(Self {
+            script: Script::new(&run.plan, stack)?,
+            judge: Judge::new(&run.plan.suite)?,
+            backlog: RefCell::new(Backlog::read(run)?),
+            open_visit: RefCell::new(None),
+            journal,
+            patience,
+            progress,
+        })
+    }
+
+    /// Runs to the end, or until `stop` resolves, and then returns what it resolved to.
+    pub async fn run<Why>(&self, stop: impl Future<Output = Why>) -> Result<Option<Why>> {
+        let ended = tokio::select! {
+            biased;
+            why = stop => Ok(Some(why)),
+            finished = self.visit_all() => finished.map(|()| None),
+        };
+        let closed = match &ended {
+            Err(error) if error.kind == ErrorKind::Drift => Err(error.clone()),
+            _ => self.close_hastily().await,
+        };
+        if let Err(drift) = &closed {
+            let open = self.open_visit.take();
+            let visit = open.as_ref().map(OpenVisit::number);
+            self.journal.note(Event::Drifted { visit, details: drift.details.clone() }).await?;
+            self.unload_hastily(open.as_ref()).await;
+        }
+        // An interrupt outranks drift, and drift outranks any other failure.
+        if matches!(ended, Ok(Some(_))) { ended } else { closed.and(ended) }
+    }
+
+    async fn visit_all(&self) -> Result<()> {
+        let plan = self.script.plan;
+        (self.progress)(Progress::Started { done: self.backlog.borrow().finished(), total: plan.requests });
+        for visit in schedule::visits(plan) {
+            self.visit(&visit).await?;
+        }
+        for candidate in 0..plan.candidates.len() {
+            self.patiently(candidate, async || self.script.stack.recheck(candidate).await).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,273 @@
+//! A visit: check the stack, load, warm up and measure each mode, check again, unload.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use futures_util::future::join_all;
+use tokio::time::{sleep, timeout};
+
+use super::backlog::Pending;
+use super::batch::{Batch, Setback};
+use super::schedule::{Visit, sampling_seed};
+use super::{Progress, Runner};
+use crate::environment::CpuWatch;
+use crate::error::{Error, ErrorKind, Result};
+use crate::record::{Event, VisitEnd, VisitStart};
+use crate::server::{Outcome, PromptCache, Resident};
+use crate::suite::Mode;
+
+const WATCH_INTERVAL: Duration = Duration::from_secs(3);
+/// For each step of tidying up after a stop.
+const HASTE: Duration = Duration::from_secs(2);
+/// A server that keeps old prompts has room for fewer than this.
+const MOST_CACHED_PROMPTS: usize = 1024;
+
+/// The visit under way, kept outside its future so that it can be closed however that ends.
+pub(super) struct OpenVisit {
+    candidate: usize,
+    resident: Option<Resident>,
+    cpu: Option<CpuWatch>,
+    end: VisitEnd,
+}
+
+impl OpenVisit {
+    pub fn number(&self) -> u32 {
+        self.end.visit
+    }
+}
+
+/// What it takes to make the server ready.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Preparation {
+    Reload,
+    Load,
+    WarmUp,
+}
+
+impl Runner<'_> {
+    pub(super) async fn visit(&self, visit: &Visit) -> Result<()> {
+        let (plan, candidate) = (self.script.plan, visit.candidate);
+        let pending = |mode| {
+            let mut backlog = self.backlog.borrow_mut();
+            visit
+                .cases
+                .iter()
+                .filter_map(|&case| backlog.take(visit.request(plan, mode, case), case))
+                .collect()
+        };
+        let mut queues: Vec<(Mode, VecDeque<Pending>)> =
+            visit.modes.iter().map(|&mode| (mode, pending(mode))).collect();
+        queues.retain(|(_, queue)| !queue.is_empty());
+        if queues.is_empty() {
+            return Ok(());
+        }
+        let _turn = self.take_turn(candidate).await?;
+        self.wait_until_idle(candidate).await?;
+
+        let number = self.backlog.borrow_mut().next_visit();
+        let start = VisitStart { visit: number, candidate: plan.candidates[candidate].clone() };
+        self.journal.note(Event::VisitStarted(start)).await?;
+        let end = VisitEnd { visit: number, ..VisitEnd::default() };
+        self.open_visit.replace(Some(OpenVisit { candidate, resident: None, cpu: None, end }));
+        tokio::select! {
+            measured = self.measure(visit, number, queues) => measured?,
+            drift = self.watch(candidate) => return Err(drift),
+        }
+        self.patiently(candidate, async || self.script.stack.recheck(candidate).await).await?;
+        self.look_around(candidate).await;
+        self.end_visit().await?;
+        self.patiently(candidate, async || self.unload(candidate).await).await
+    }
+
+    async fn measure(
+        &self,
+        visit: &Visit,
+        number: u32,
+        queues: Vec<(Mode, VecDeque<Pending>)>,
+    ) -> Result<()> {
+        let (script, candidate) = (&self.script, visit.candidate);
+        let slots = script.stack.server_spec(candidate).concurrency as usize;
+        let keeps_old_prompts = script.stack.server(candidate).prompt_cache() == PromptCache::UntilUnload;
+        // With one slot that holds one prompt, a warm-up evicts it. Anywhere else only an unload is sure to.
+        let warm_up_evicts =
+            !keeps_old_prompts && slots == 1 && script.plan.protocol.warmup > 0 && !visit.cold;
+        let flush = if warm_up_evicts { Preparation::WarmUp } else { Preparation::Reload };
+        let cache_size = if keeps_old_prompts { MOST_CACHED_PROMPTS } else { slots };
+
+        let mut needed = Some(Preparation::Reload);
+        for (mode, queue) in queues {
+            let batch = Batch {
+                candidate,
+                visit: number,
+                queue: RefCell::new(queue),
+                cached: RefCell::default(),
+                cache_size,
+            };
+            while let Some(first_case) = { batch.queue.borrow().front().map(|pending| pending.case) } {
+                if let Some(preparation) = needed {
+                    self.patiently(candidate, async || {
+                        self.prepare(visit, mode, first_case, preparation).await
+                    })
+                    .await?;
+                    if preparation != Preparation::Load {
+                        batch.cached.borrow_mut().clear();
+                    }
+                    let name = &script.plan.candidates[candidate];
+                    (self.progress)(Progress::Measuring {
+                        candidate: name,
+                        mode,
+                        repeat: visit.repeat,
+                        cold: visit.cold,
+                    });
+                }
+                needed = self.drain(&batch).await?.map(|setback| match setback {
+                    Setback::Failure => Preparation::Load,
+                    Setback::Outage => Preparation::Reload,
+                    Setback::SamePrompt => flush,
+                });
+            }
+            let reload = needed.is_some() || flush == Preparation::Reload;
+            needed = Some(if reload { Preparation::Reload } else { Preparation::WarmUp });
+        }
+        Ok(())
+    }
+
+    async fn prepare(
+        &self,
+        visit: &Visit,
+        mode: Mode,
+        like_case: usize,
+        preparation: Preparation,
+    ) -> Result<()> {
+        let candidate = visit.candidate;
+        if preparation != Preparation::WarmUp {
+            self.script.stack.recheck(candidate).await?;
+        }
+        if preparation == Preparation::Reload {
+            self.unload_candidates(candidate).await?;
+        }
+        if visit.cold {
+            return Ok(());
+        }
+        if preparation != Preparation::WarmUp {
+            self.load(candidate).await?;
+        }
+        if !self.warm_up(candidate, mode, like_case).await? {
+            self.load(candidate).await?;
+        }
+        Ok(())
+    }
+
+    async fn load(&self, candidate: usize) -> Result<()> {
+        let stack = self.script.stack;
+        (self.progress)(Progress::Loading { candidate: &self.script.plan.candidates[candidate] });
+        let start = Instant::now();
+        let resident = stack.server(candidate).load(&self.script.settings[candidate]).await?;
+        let load_us = start.elapsed().as_micros() as u64;
+        let mut visit = 0;
+        if let Some(open) = self.open_visit.borrow_mut().as_mut() {
+            (open.resident, open.cpu, visit) = (resident.clone(), stack.watch_cpu(candidate), open.number());
+        }
+        self.look_around(candidate).await;
+        self.journal.note(Event::Loaded { visit, load_us, resident }).await
+    }
+
+    /// Warms every slot. False when the server failed, and so may have lost the model.
+    async fn warm_up(&self, candidate: usize, mode: Mode, like_case: usize) -> Result<bool> {
+        let (script, suite) = (&self.script, &self.script.plan.suite);
+        let slots = script.stack.server_spec(candidate).concurrency;
+        for turn in 0..script.plan.protocol.warmup {
+            let send = async |index: u32| {
+                let messages = script.prompters[candidate].warmup(suite, &suite.cases[like_case], index)?;
+                let seed = sampling_seed(script.plan.protocol.seed, &format!("warm-up {index}"));
+                let chat = script.chat(candidate, mode, like_case, &messages, seed);
+                Ok::<_, Error>(script.stack.server(candidate).chat(&chat).await.outcome)
+            };
+            for outcome in join_all((0..slots).map(|slot| send(turn * slots + slot))).await {
+                if outcome? == Outcome::ServerError {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    async fn unload(&self, candidate: usize) -> Result<()> {
+        self.script.stack.server(candidate).unload(&self.script.settings[candidate]).await
+    }
+
+    /// Unloads a candidate and, on its server, the others that someone left loaded. No other model is touched.
+    async fn unload_candidates(&self, candidate: usize) -> Result<()> {
+        let stack = self.script.stack;
+        self.unload(candidate).await?;
+        let residents = stack.server(candidate).residents().await?;
+        for (other, settings) in self.script.settings.iter().enumerate() {
+            if stack.server(other).endpoint() == stack.server(candidate).endpoint()
+                && residents.iter().any(|resident| resident.name == settings.model)
+            {
+                self.unload(other).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Looks around while requests are timed, and returns only if the candidate's name is pointed elsewhere.
+    async fn watch(&self, candidate: usize) -> Error {
+        let (stack, frozen) = (self.script.stack, &self.script.stack.manifest.candidates[candidate]);
+        let digest = frozen.observed.as_ref().and_then(|facts| facts.manifest_digest.clone());
+        loop {
+            sleep(WATCH_INTERVAL).await;
+            self.look_around(candidate).await;
+            if stack.server(candidate).digest(&frozen.model).await.is_ok_and(|now| now != digest) {
+                let named =
+                    stack.recheck(candidate).await.err().filter(|error| error.kind == ErrorKind::Drift);
+                return named.unwrap_or_else(|| {
+                    Error::drift(format!("`{}` pointed to another model for a moment", frozen.model))
+                });
+            }
+        }
+    }
+
+    /// Notes the other models in memory, and a change in the candidate's placement.
+    async fn look_around(&self, candidate: usize) {
+        let residents = self.script.stack.server(candidate).residents().await.unwrap_or_default();
+        let mut open = self.open_visit.borrow_mut();
+        let Some(OpenVisit { resident: Some(own), end, .. }) = open.as_mut() else { return };
+        for resident in residents {
+            if resident.name != own.name && !end.other_models.contains(&resident.name) {
+                end.other_models.push(resident.name);
+            } else if resident.name == own.name && resident.gpu_percent() != own.gpu_percent() {
+                end.moved_to = Some(resident);
+            }
+        }
+    }
+
+    async fn end_visit(&self) -> Result<()> {
+        let Some(OpenVisit { cpu, end, .. }) = self.open_visit.take() else { return Ok(()) };
+        self.journal
+            .note(Event::VisitEnded(VisitEnd { other_cores: cpu.and_then(CpuWatch::other_cores), ..end }))
+            .await
+    }
+
+    /// Closes a visit that was cut short, as far as the server and the disk allow. Only drift is an error.
+    pub(super) async fn close_hastily(&self) -> Result<()> {
+        let Some(candidate) = self.open_visit.borrow().as_ref().map(|open| open.candidate) else {
+            return Ok(());
+        };
+        if let Ok(Err(error)) = timeout(HASTE, self.script.stack.recheck(candidate)).await
+            && error.kind == ErrorKind::Drift
+        {
+            return Err(error);
+        }
+        _ = self.end_visit().await;
+        _ = timeout(HASTE, self.unload(candidate)).await;
+        Ok(())
+    }
+
+    pub(super) async fn unload_hastily(&self, visit: Option<&OpenVisit>) {
+        if let Some(visit) = visit {
+            _ = timeout(HASTE, self.unload(visit.candidate)).await;
+        }
+    }
+}
