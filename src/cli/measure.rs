@@ -4,8 +4,7 @@ use std::future::pending;
 use std::time::Duration;
 
 use super::progress::Display;
-use super::report::{self, Format};
-use super::{Exit, Places, output};
+use super::{Exit, Format, Places, output, report};
 use crate::environment::Stack;
 use crate::error::{ErrorKind, Result};
 use crate::record::{Journal, Run};

@@ -1,6 +1,7 @@
 //! The command line: one file for each command, with its arguments, messages and exit code.
 
 mod exit;
+mod format;
 mod freeze;
 mod measure;
 mod output;
@@ -20,6 +21,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use self::exit::Exit;
+use self::format::Format;
 use self::places::Places;
 use crate::error::Result;
 

@@ -2,23 +2,12 @@
 
 use std::io;
 
-use super::{Exit, Places, output, suite_arg};
+use super::{Exit, Format, Places, output, suite_arg};
 use crate::analysis::{Judged, Summary, ensure_same_questions, rows};
 use crate::error::Result;
 use crate::files::write_atomically;
 use crate::record::Run;
 use crate::report::{json, terminal};
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    /// For a person
-    #[default]
-    Table,
-    /// Every figure
-    Json,
-    /// One row for each request
-    Jsonl,
-}
 
 #[derive(clap::Args)]
 #[group(skip)]

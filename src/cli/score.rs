@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::report::{self, Format};
-use super::{Exit, Places, suite_arg};
+use super::{Exit, Format, Places, report, suite_arg};
 use crate::error::Result;
 use crate::record::import_answers;
 
