@@ -23,9 +23,8 @@ pub(super) fn check(suite: &Suite, report: &mut Report) {
     inputs(suite, report);
     families(suite, report);
     let file = &suite.origin.cases_file;
-    if !suite.origin.unread_columns.is_empty() {
-        let message = format!("these columns are not read: {}", suite.origin.unread_columns.join(", "));
-        report.advise("columns", file, message, "name a column `expected.NAME` or `vars.NAME` to use it");
+    for remark in &suite.origin.remarks {
+        report.advise("reading", file, remark.message.clone(), remark.help.clone().unwrap_or_default());
     }
     let keyless = suite.cases.iter().filter(|case| !case.has_key()).count();
     if keyless > 0 {

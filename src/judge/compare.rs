@@ -58,7 +58,7 @@ pub(super) struct Comparer<'l> {
 }
 
 /// How a value says "nothing", if it does.
-pub(super) fn absence(value: Option<&Value>) -> Option<Absence> {
+pub fn absence(value: Option<&Value>) -> Option<Absence> {
     match value {
         None => Some(Absence::Omitted),
         Some(Value::Null) => Some(Absence::Null),

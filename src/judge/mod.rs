@@ -16,6 +16,7 @@ use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 
+pub use self::compare::absence;
 use self::compare::{Comparer, Mismatch};
 pub use self::located::Located;
 pub use self::repair::repair;
@@ -67,7 +68,7 @@ impl<'s> Judge<'s> {
             return verdict;
         }
         self.fill_defaults(case, &mut answer);
-        match self.rules.broken(Located::root(&self.layout, &answer), case) {
+        match self.rules.broken(Located::root(&self.layout, &answer), case, true) {
             Ok(broken) => verdict.rules = Some(broken.is_empty()),
             Err(limit) => verdict.unjudged = Some(limit),
         }
@@ -165,9 +166,15 @@ impl<'s> Judge<'s> {
         }
     }
 
-    /// The rules that an answer breaks, in words.
-    pub fn broken_rules(&self, case: &Case, answer: &Value) -> Vec<String> {
-        self.rules.broken(Located::root(&self.layout, answer), case).unwrap_or_else(|limit| vec![limit])
+    /// The rules that an answer breaks, in words. Only a `whole` one is held to rules across fields.
+    pub fn broken_rules(&self, case: &Case, answer: &Value, whole: bool) -> Vec<String> {
+        let mut answer = Cow::Borrowed(answer);
+        if self.suite.judging.use_defaults && self.has_rules() {
+            self.fill_defaults(case, answer.to_mut());
+        }
+        self.rules
+            .broken(Located::root(&self.layout, &answer), case, whole)
+            .unwrap_or_else(|limit| vec![limit])
     }
 
     fn fits_schema(&self, case: &Case, answer: &Value) -> Result<bool, String> {
@@ -205,7 +212,7 @@ impl<'s> Judge<'s> {
         }
         self.fill_defaults(case, &mut answer);
         if explanation.problems.is_empty() {
-            explanation.problems = self.broken_rules(case, &answer);
+            explanation.problems = self.broken_rules(case, &answer, true);
         }
         (explanation, Some(answer))
     }

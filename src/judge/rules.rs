@@ -36,13 +36,13 @@ impl<'s> Rules<'s> {
     }
 
     /// Each broken rule in words, or the limit of ours that was hit. A rule passes over a null or omitted value.
-    pub fn broken(&self, answer: Located<'_>, case: &Case) -> Result<Vec<String>, String> {
+    pub fn broken(&self, answer: Located<'_>, case: &Case, whole: bool) -> Result<Vec<String>, String> {
         let mut broken = Vec::new();
         for (rule, limits) in &self.0 {
             for subject in answer.select(&rule.path.0).into_iter().filter(|subject| !subject.value.is_null())
             {
                 let mut reason = outside(subject, limits);
-                if let (None, Some(expr)) = (&reason, &rule.expr) {
+                if let (None, Some(expr), true) = (&reason, &rule.expr, whole) {
                     reason = match holds(&expr.term, answer, subject, case) {
                         Ok(true) => None,
                         Ok(false) => Some(format!("`{}` is false", expr.source.trim())),

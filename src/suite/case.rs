@@ -66,7 +66,7 @@ impl Case {
             self.expected = Some(main_answer(&key));
             self.acceptable = Some(Box::new(key));
         } else {
-            self.expected = Some(key);
+            (self.expected, self.acceptable) = (Some(key), None);
         }
     }
 }

@@ -75,6 +75,18 @@ pub enum Term {
     Loop(Loop, String, Box<[Term; 2]>),
 }
 
+impl Term {
+    pub fn operands(&self) -> &[Self] {
+        match self {
+            Self::List(terms) | Self::Call(_, terms) => terms,
+            Self::Member(term, _) | Self::Not(term) => std::slice::from_ref(term),
+            Self::Index(terms) | Self::Binary(_, terms) | Self::Loop(_, _, terms) => &**terms,
+            Self::Choice(terms) => &**terms,
+            Self::Null | Self::Bool(_) | Self::Number(_) | Self::Text(_) | Self::Name(_) => &[],
+        }
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 #[schemars(with = "String", inline)]

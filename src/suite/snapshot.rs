@@ -41,8 +41,8 @@ pub struct Origin {
     pub field_lines: Vec<usize>,
     pub rule_lines: Vec<usize>,
     pub example_lines: Vec<usize>,
-    /// Columns of the cases' table that were not read.
-    pub unread_columns: Vec<String>,
+    /// Advice about how the file of cases was read.
+    pub remarks: Vec<Error>,
 }
 
 impl Serialize for Suite {

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use serde_json::{Map, Value};
+use unicode_normalization::UnicodeNormalization;
 
 use super::source::{MAX_CASES_BYTES, MAX_PART_BYTES, Source, extension, not_json};
 use crate::digest::sha256_of_json;
 use crate::error::{Error, Result, suggest};
 use crate::json;
 use crate::suite::prompt::RESERVED;
-use crate::suite::{Case, Schema, Split};
+use crate::suite::{Case, Judging, Schema, Split};
 
 pub const KEYS: [&str; 10] =
     ["id", "input", "input_file", "expected", "family", "split", "why", "vars", "schema", "server_schema"];
@@ -23,11 +24,17 @@ pub struct CaseReader<'a> {
     known: HashMap<String, usize>,
     pub schemas: Vec<Schema>,
     pub cases: Vec<Case>,
-    pub unread_columns: Vec<String>,
+    /// Advice about how the file was read.
+    pub remarks: Vec<Error>,
 }
 
 impl<'a> CaseReader<'a> {
-    pub fn read(source: &'a Source, file: &'a Path, shared: Option<Schema>) -> Result<Self> {
+    pub fn read(
+        source: &'a Source,
+        file: &'a Path,
+        shared: Option<Schema>,
+        judging: &Judging,
+    ) -> Result<Self> {
         let mut reader = Self {
             source,
             file,
@@ -35,13 +42,15 @@ impl<'a> CaseReader<'a> {
             known: HashMap::new(),
             schemas: shared.into_iter().collect(),
             cases: Vec::new(),
-            unread_columns: Vec::new(),
+            remarks: Vec::new(),
         };
         let shown = source.shown(file);
         let text = || source.read(file, MAX_CASES_BYTES);
         match extension(file).as_str() {
             "jsonl" | "ndjson" => reader.json_lines(&text()?, &shown)?,
             "json" => reader.json(&text()?, &shown)?,
+            "yaml" | "yml" => reader.yaml(&text()?)?,
+            "csv" | "tsv" => reader.table(&text()?, judging)?,
             _ => {
                 return Err(Error::input(format!("cannot tell the format of {shown}"))
                     .help("save the cases as .jsonl, .json, .yaml, .csv or .tsv"));
@@ -55,14 +64,19 @@ impl<'a> CaseReader<'a> {
         Ok(reader)
     }
 
+    /// The file and, unless it is 0, the line.
+    pub fn place(&self, line: usize) -> String {
+        let file = self.source.shown(self.file);
+        if line == 0 { file } else { format!("{file}:{line}") }
+    }
+
     fn json_lines(&mut self, text: &str, shown: &str) -> Result<()> {
         for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
             match json::parse(line) {
-                Ok(record) => self.add(record, number)?,
+                Ok(record @ Value::Object(_)) => drop(self.add(record, number)?),
                 // A whole JSON document under the wrong name is still unambiguous.
-                Err(_) if self.cases.is_empty() && json::parse(text).is_ok() => {
-                    return self.json(text, shown);
-                }
+                _ if self.cases.is_empty() && json::parse(text).is_ok() => return self.json(text, shown),
+                Ok(other) => drop(self.add(other, number)?),
                 Err(cause) => {
                     return Err(not_json(&cause, shown, number).detail("each line must be one whole case"));
                 }
@@ -71,35 +85,44 @@ impl<'a> CaseReader<'a> {
         Ok(())
     }
 
+    /// Reads a list of cases, `{"cases": [...]}` or a single case.
     fn json(&mut self, text: &str, shown: &str) -> Result<()> {
-        let (document, offsets) =
-            json::parse_with_offsets(text).map_err(|cause| not_json(&cause, shown, cause.line))?;
+        let (document, offsets) = match json::parse_with_offsets(text) {
+            Ok(parsed) => parsed,
+            Err(_)
+                if text
+                    .lines()
+                    .next()
+                    .is_some_and(|first| first.starts_with('{') && json::parse(first).is_ok()) =>
+            {
+                return self.json_lines(text, shown);
+            }
+            Err(cause) => return Err(not_json(&cause, shown, cause.line)),
+        };
+        let records = match document {
+            Value::Array(records) => records,
+            mut wrapper if wrapper["cases"].is_array() => {
+                wrapper["cases"].as_array_mut().map(std::mem::take).unwrap_or_default()
+            }
+            single => vec![single],
+        };
         let mut place = (0, 1);
-        let lines = offsets.into_iter().map(|offset| {
+        let mut lines = offsets.into_iter().map(|offset| {
             place = (offset, place.1 + text[place.0..offset].matches('\n').count());
             place.1
         });
-        self.add_all(document, lines)
+        records.into_iter().try_for_each(|record| self.add(record, lines.next().unwrap_or(0)).map(drop))
     }
 
-    /// Adds a list of cases, or a single one.
-    fn add_all(&mut self, document: Value, lines: impl Iterator<Item = usize>) -> Result<()> {
-        let records = match document {
-            Value::Array(records) => records,
-            single => vec![single],
-        };
-        records
-            .into_iter()
-            .zip(lines.chain(std::iter::repeat(1)))
-            .try_for_each(|(record, line)| self.add(record, line))
-    }
-
-    fn add(&mut self, record: Value, line: usize) -> Result<()> {
-        let case = self
-            .case(record, line)
-            .map_err(|error| error.at(format!("{}:{line}", self.source.shown(self.file))))?;
+    /// Adds a case, and returns the index of its schema.
+    pub fn add(&mut self, record: Value, line: usize) -> Result<usize> {
+        let case = self.case(record, line).map_err(|error| match line {
+            0 => error.at(format!("{}, case {}", self.place(0), self.cases.len() + 1)),
+            _ => error.at(self.place(line)),
+        })?;
+        let schema = case.schema;
         self.cases.push(case);
-        Ok(())
+        Ok(schema)
     }
 
     fn case(&mut self, record: Value, line: usize) -> Result<Case> {
@@ -135,7 +158,7 @@ impl<'a> CaseReader<'a> {
         })?;
         let mut case = Case {
             id,
-            family: label(&mut record, "family")?,
+            family: label(&mut record, "family")?.map(|family| family.nfc().collect()),
             split,
             input,
             vars: vars(take(&mut record, "vars"))?,

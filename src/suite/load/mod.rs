@@ -1,9 +1,14 @@
 //! Reads `suite.toml` and every file that it names into one snapshot.
 
 mod cases;
+mod cells;
 mod file;
+mod notation;
+mod rows;
 mod source;
+mod table;
 mod validate;
+mod yaml;
 
 use std::path::Path;
 
@@ -12,8 +17,8 @@ use toml::Spanned;
 
 use self::cases::CaseReader;
 use self::file::{PromptFile, SuiteFile};
-pub use self::source::built_in_names;
 use self::source::{MAX_PART_BYTES, Source};
+pub use self::source::{SUITE_FILE, built_in_names};
 use super::{BUILT_IN_PROMPT, Judging, Origin, Prompt, Prompter, Schema, Suite, compile, prompt};
 use crate::error::{Error, Result};
 use crate::files::{line_at, parse_toml};
@@ -38,6 +43,17 @@ pub fn load(spec: &str) -> Result<Suite> {
     let (source, name) = Source::find(spec)?;
     let (text, shown) = (source.read(&name, MAX_PART_BYTES)?, source.shown(&name));
     Loader { file: parse_toml(&text, &shown)?, source, text, shown }.suite()
+}
+
+/// A schema file, unwrapped and with the files that it refers to.
+pub fn read_schema(path: &Path) -> Result<serde_json::Value> {
+    let (source, name) = Source::beside(path);
+    source.read_schema(&name)
+}
+
+/// The JSON Schema of `suite.toml`, in the draft that editors know best.
+pub fn file_schema() -> serde_json::Value {
+    schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<SuiteFile>().into()
 }
 
 struct Loader {
@@ -69,7 +85,7 @@ impl Loader {
         let file = &self.file;
         let judging = self.judging()?;
         let schema = self.schema(judging.assert_formats)?;
-        let cases = CaseReader::read(&self.source, Path::new(&file.cases), schema)?;
+        let cases = CaseReader::read(&self.source, Path::new(&file.cases), schema, &judging)?;
         let shown = |name: &String| self.source.shown(Path::new(name));
         let mut suite = Suite {
             name: file.name.clone(),
@@ -93,7 +109,7 @@ impl Loader {
                 field_lines: file.fields.iter().map(|table| self.line(table)).collect(),
                 rule_lines: file.rules.iter().map(|table| self.line(table)).collect(),
                 example_lines: file.examples.iter().map(|table| self.line(table)).collect(),
-                unread_columns: cases.unread_columns,
+                remarks: cases.remarks,
             },
         };
         suite.accept = self.checked(&file.accept, |criterion| validate::criterion(criterion, &suite))?;

@@ -84,6 +84,10 @@ impl Source {
 
     pub fn read_value(&self, name: &Path) -> Result<Value> {
         let text = self.read(name, MAX_PART_BYTES)?;
+        if matches!(extension(name).as_str(), "yaml" | "yml") {
+            let documents = super::yaml::parse(&text, &self.shown(name))?;
+            return Ok(if let [document] = &documents[..] { document.to_json(None) } else { Value::Null });
+        }
         json::parse(&text).map_err(|cause| not_json(&cause, &self.shown(name), cause.line))
     }
 

@@ -1,6 +1,7 @@
 //! A suite's JSON Schemas: self-contained, compiled without the network, and outlined.
 
 mod bundle;
+mod sample;
 mod shape;
 mod walk;
 

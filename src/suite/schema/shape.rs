@@ -60,6 +60,10 @@ struct Place {
     default: Option<Value>,
     choices: Vec<Value>,
     format: Option<String>,
+    has_pattern: bool,
+    example: Option<Value>,
+    bounded_number: Option<Value>,
+    least_length: usize,
 }
 
 /// The first place is the undescribed one.
@@ -154,6 +158,14 @@ impl<'s> Builder<'s> {
                     "additionalProperties" if value.is_object() => others.push(value),
                     "items" | "prefixItems" => items.extend(one_or_many(value)),
                     "default" => defaults.push(value),
+                    "pattern" => place.has_pattern = true,
+                    "examples" => place.example = value.get(0).cloned(),
+                    "minimum" if value.as_f64() > Some(1.0) => place.bounded_number = Some(value.clone()),
+                    "maximum" if value.as_f64() < Some(1.0) => place.bounded_number = Some(value.clone()),
+                    "exclusiveMinimum" => {
+                        place.bounded_number = value.as_i64().map(|least| least.saturating_add(1).into())
+                    }
+                    "minLength" | "minItems" => place.least_length = value.as_u64().unwrap_or(0) as usize,
                     "format" => place.format = value.as_str().map(str::to_owned),
                     _ => {}
                 }
@@ -246,6 +258,23 @@ impl<'o> Shape<'o> {
 
     pub fn format(self) -> Option<&'o str> {
         self.place().format.as_deref()
+    }
+
+    pub(super) fn has_pattern(self) -> bool {
+        self.place().has_pattern
+    }
+
+    pub(super) fn example(self) -> Option<&'o Value> {
+        self.place().example.as_ref()
+    }
+
+    /// A number within the bounds, where 1 may not be.
+    pub(super) fn bounded_number(self) -> Option<&'o Value> {
+        self.place().bounded_number.as_ref()
+    }
+
+    pub(super) fn least_length(self) -> usize {
+        self.place().least_length
     }
 
     /// Whether any place of the whole schema has a default.
