@@ -1,8 +1,10 @@
 //! The command line: one file for each command, with its arguments, messages and exit code.
 
+mod check;
 mod exit;
 mod format;
 mod freeze;
+mod init;
 mod measure;
 mod output;
 mod places;
@@ -45,6 +47,10 @@ enum Command {
     Freeze(freeze::Args),
     /// Compare a manifest with the live stack
     Verify(verify::Args),
+    /// Start a suite, from your own schema if you have one
+    Init(init::Args),
+    /// Lint a suite and test its judge
+    Check(check::Args),
     /// Judge answers that were made elsewhere, and store them as a run
     Score(score::Args),
     /// Print a stored run's results
@@ -65,6 +71,8 @@ fn dispatch(command: Command, places: &Places) -> Result<Exit> {
         Command::Resume(args) => block_on(resume::execute(args, places)),
         Command::Freeze(args) => block_on(freeze::execute(args)),
         Command::Verify(args) => block_on(verify::execute(args)),
+        Command::Init(args) => init::execute(&args),
+        Command::Check(args) => check::execute(&args),
         Command::Score(args) => score::execute(&args, places),
         Command::Report(args) => report::execute(&args, places),
         Command::Show(args) => show::execute(&args, places),
