@@ -21,6 +21,8 @@ pub mod server;
 
 pub mod environment;
 
+pub mod probe;
+
 pub mod record;
 
 pub mod runner;

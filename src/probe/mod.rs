@@ -1,0 +1,5 @@
+//! Which schema keywords a server enforces, found by asking it.
+
+mod canary;
+
+pub use canary::{Canary, Constrains, canary};
