@@ -46,11 +46,22 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str, file: &str) -> Result<T> {
                 let line = line_at(text, span.start);
                 let source = text.lines().nth(line - 1).unwrap_or_default();
                 let shown = &source[..source.floor_char_boundary(160)];
-                error.at(format!("{file}:{line}")).detail(format!("{line} | {shown}"))
+                pasted(error, source).at(format!("{file}:{line}")).detail(format!("{line} | {shown}"))
             }
             None => error.at(file),
         }
     })
+}
+
+/// Names what copying from a page or a chat has left in a line that does not parse.
+pub fn pasted(error: Error, line: &str) -> Error {
+    match line {
+        _ if line.trim_start().starts_with("```") => error.help("remove the Markdown code fence"),
+        _ if line.contains('\u{a0}') => {
+            error.detail("the line has a no-break space, which is not a space here")
+        }
+        _ => error,
+    }
 }
 
 /// Turns one of serde's messages into an error with a remedy.

@@ -41,11 +41,9 @@ fn failures(judgement: &Judgement) -> impl Iterator<Item = Failure<'_>> {
         Judgement { outcome: Outcome::Answered, .. } => Some(Failure::Syntax),
         Judgement { outcome, .. } => Some(Failure::Outcome(*outcome)),
     };
+    let errors = judgement.causes.faults.iter().filter(|fault| !fault.inherited);
     let keywords = judgement.causes.schema_keywords.iter().map(|keyword| Failure::Schema(keyword));
-    stage
-        .into_iter()
-        .chain(keywords)
-        .chain(judgement.causes.faults.iter().map(|&(field, kind)| Failure::Field(field, kind)))
+    stage.into_iter().chain(keywords).chain(errors.map(|fault| Failure::Field(fault.field, fault.kind)))
 }
 
 pub(super) fn frequent_errors(judged: &Judged, requests: &[&Request]) -> Vec<FrequentError> {

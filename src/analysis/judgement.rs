@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::judge::{FaultKind, Judge};
+use crate::judge::{FieldFault, Judge};
 use crate::server::{Outcome, Reply};
 use crate::suite::Metric;
 
@@ -26,8 +26,8 @@ pub struct Judgement {
 /// Why a reply failed. Few combinations occur, so replies share them.
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Causes {
-    /// Positions in the judge's fields, in order.
-    pub faults: Vec<(usize, FaultKind)>,
+    /// In the order of the judge's fields.
+    pub faults: Vec<FieldFault>,
     pub schema_keywords: Vec<String>,
     /// One of the judge's own limits that was hit.
     pub unjudged: Option<String>,
@@ -59,9 +59,9 @@ impl Judgement {
         let verdict = verdict.as_ref();
         let mut causes = Causes::default();
         if let Some(verdict) = verdict {
-            causes.faults.extend(verdict.faults.iter().map(|fault| (fault.field, fault.kind)));
+            causes.faults.clone_from(&verdict.faults);
             causes.faults.sort_unstable();
-            causes.faults.dedup();
+
             causes.unjudged.clone_from(&verdict.unjudged);
             if verdict.schema == Some(false) {
                 causes.schema_keywords = judge.explain(case, text).failed_keywords;
@@ -105,6 +105,7 @@ impl Judgement {
 
     /// Whether the reply was compared with its key, and had this field right.
     pub fn has_right(&self, field: usize) -> bool {
-        self.semantic.is_some() && self.causes.faults.binary_search_by_key(&field, |fault| fault.0).is_err()
+        self.semantic.is_some()
+            && self.causes.faults.binary_search_by_key(&field, |fault| fault.field).is_err()
     }
 }

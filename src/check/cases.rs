@@ -60,6 +60,14 @@ fn inputs(suite: &Suite, report: &mut Report) {
     let mut seen = HashMap::with_capacity(suite.cases.len());
     for case in &suite.cases {
         let gist = gist(&case.input);
+        if case.input.trim().is_empty() {
+            report.advise(
+                "empty",
+                &place(suite, case),
+                format!("the input of `{}` is empty", case.id),
+                "fill it in, unless that is the test",
+            );
+        }
         if examples.contains(&gist) {
             let message = format!(
                 "the input of `{}` is also a few-shot example, so the model is shown the answer",

@@ -66,9 +66,10 @@ fn edited(answer: &Value, pointer: &str, value: Option<Value>) -> Option<Value> 
 /// What became of the valid but wrong answers for one field.
 #[derive(Default)]
 struct Outcome {
-    caught: bool,
-    /// A case and a change that was judged right.
-    passed: Option<(usize, String)>,
+    /// In how many cases one was caught.
+    caught: usize,
+    /// The cases in which all were judged right, each with one of the changes.
+    passed: Vec<(usize, String)>,
 }
 
 struct Tester<'a> {
@@ -88,8 +89,10 @@ pub(super) fn check<'a>(suite: &'a Suite, judge: &'a Judge<'a>, sound: &[usize],
     chosen.take(MOST).for_each(|(_, &case)| tester.case(case));
 
     for (field, outcome) in tester.outcomes {
-        if let Some((case, change)) = outcome.passed.filter(|_| !outcome.caught) {
-            let (path, case) = (&judge.fields()[field].path, &suite.cases[case]);
+        // A fair tolerance may still cover the few keys that are near zero.
+        if outcome.passed.len() > outcome.caught {
+            let (case, change) = &outcome.passed[0];
+            let (path, case) = (&judge.fields()[field].path, &suite.cases[*case]);
             let message = format!("a wrong answer passes at {path}: in `{}`, {change}", case.id);
             tester.report.fault(
                 "lenient",
@@ -187,6 +190,7 @@ impl Tester<'_> {
     }
 
     fn wrong(&mut self, case: usize, right: &Value, site: &Site<'_>, others: &[Value]) {
+        let mut passed = None;
         for other in wrong_values(site.value, site.node, site.shape) {
             let is_blank = |value: &Value| {
                 crate::judge::absence(Some(value)).is_some_and(|way| site.node.absent.contains(&way))
@@ -198,13 +202,12 @@ impl Tester<'_> {
                 continue;
             }
             let Some(answer) = edited(right, &site.pointer, Some(other)) else { continue };
-            let verdict = self.verdict(case, &answer);
-            let outcome = self.outcomes.entry(site.node.field).or_default();
-            match verdict.semantic {
-                Some(false) => return outcome.caught = true,
-                Some(true) => drop(outcome.passed.get_or_insert((case, change))),
+            match self.verdict(case, &answer).semantic {
+                Some(false) => return self.outcomes.entry(site.node.field).or_default().caught += 1,
+                Some(true) => drop(passed.get_or_insert((case, change))),
                 None => {}
             }
         }
+        self.outcomes.entry(site.node.field).or_default().passed.extend(passed);
     }
 }

@@ -59,7 +59,7 @@ pub(super) fn equivalents(value: &Value, node: &Node) -> Vec<Option<Value>> {
     found
 }
 
-/// Plainly other values, the furthest first. None is further than a slipped digit or a year, so a
+/// Plainly other values, the furthest first. None is much further than double, or a year, so a
 /// tolerance that takes them all is no test.
 pub(super) fn wrong_values(value: &Value, node: &Node, shape: Shape<'_>) -> Vec<Value> {
     let mut found = shape.choices().to_vec();
@@ -85,9 +85,8 @@ pub(super) fn wrong_values(value: &Value, node: &Node, shape: Shape<'_>) -> Vec<
 
 fn other_numbers(value: &Value) -> Vec<Value> {
     let Some(number) = read_number(value) else { return Vec::new() };
-    let scaled =
-        [(10, 1), (1, 10), (2, 1), (1, 2)].map(|(top, bottom)| number.times(&Exact::ratio(top, bottom)));
-    let others = scaled.into_iter().chain([1, -1].map(|step| number.plus(&step.into())));
+    let scaled = [(2, 1), (1, 2)].map(|(top, bottom)| number.times(&Exact::ratio(top, bottom)));
+    let others = scaled.into_iter().chain([3, 1, -1].map(|step| number.plus(&step.into())));
     others.filter(|other| *other != number).filter_map(|other| spelt_like(value, &other)).collect()
 }
 

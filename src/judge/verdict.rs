@@ -30,7 +30,7 @@ spelled_enum! {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FieldFault {
     /// An index in the judge's fields.
     pub field: usize,

@@ -3,11 +3,11 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use indexmap::IndexMap;
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::load::{SUITE_FILE, file_schema, read_schema};
-use super::{Comparator, FieldPath, Kind, Outline, Shape, Step, compile};
+use super::{FieldPath, Kind, Outline, Shape, Step, compile};
 use crate::error::Result;
 
 const EDITOR_SCHEMA: &str = "suite.schema.json";
@@ -104,16 +104,16 @@ fn around(path: &Path) -> Result<(String, String, String)> {
     }
     let mut survey = Survey::default();
     survey.visit(shape, &mut Vec::new());
-    for (path, comparator) in survey.comparators() {
-        let _ = write!(settings, "\n[[fields]]\npath = {}\ncompare = \"{comparator}\"\n", Value::from(path));
+    for (path, setting) in survey.settings() {
+        let _ = write!(settings, "\n[[fields]]\npath = {}\n{setting}\n", Value::from(path));
     }
     Ok((format!("{schema:#}\n"), format!("{case}\n"), settings))
 }
 
-/// Finds the places where one value has several spellings: decimals, dates and times.
+/// Finds the places where one value has several spellings: decimals, dates, times and empty lists.
 #[derive(Default)]
 struct Survey {
-    found: Vec<(Vec<Step>, Comparator)>,
+    found: Vec<(Vec<Step>, &'static str)>,
     open: Vec<usize>,
     /// The paths at which the schema starts to repeat itself.
     recursive: Vec<Vec<Step>>,
@@ -130,17 +130,22 @@ impl Survey {
             return;
         }
         let comparator = match shape.format() {
-            Some("date") => Some(Comparator::Date),
-            Some("date-time") => Some(Comparator::Datetime),
+            Some("date") => Some(r#"compare = "date""#),
+            Some("date-time") => Some(r#"compare = "datetime""#),
             // `int | str` is more often a code than an amount.
-            _ => (shape.is_fractional() && shape.names(Kind::String)).then_some(Comparator::Number),
+            _ => (shape.is_fractional() && shape.names(Kind::String)).then_some(r#"compare = "number""#),
         };
         self.found.extend(comparator.map(|comparator| (path.clone(), comparator)));
         self.open.push(shape.id());
         let named = shape.properties().map(|(name, inner)| (Step::Property(name.to_owned()), inner));
         let others = shape.properties().next().is_none().then(|| (Step::AnyProperty, shape.others()));
         for (step, inner) in named.chain(others).chain([(Step::Elements, shape.items())]) {
+            // This is how Pydantic writes `default_factory=list`.
+            let is_made = matches!(&step, Step::Property(name) if !shape.requires(name))
+                && inner.default().is_none()
+                && (inner.names(Kind::Array) || inner.others().is_described());
             path.push(step);
+            self.found.extend(is_made.then(|| (path.clone(), r#"absent = ["omitted", "empty"]"#)));
             self.visit(inner, path);
             path.pop();
         }
@@ -148,8 +153,8 @@ impl Survey {
     }
 
     /// Inside a recursive part, a property is named at any depth.
-    fn comparators(self) -> IndexMap<String, Comparator> {
-        let generalised = |(mut path, comparator): (Vec<Step>, Comparator)| {
+    fn settings(self) -> IndexSet<(String, &'static str)> {
+        let generalised = |(mut path, setting): (Vec<Step>, &'static str)| {
             let start = self.recursive.iter().filter(|start| path.starts_with(start)).map(Vec::len).min();
             if let Some(start) = start
                 && let Some(last) = path.iter().rposition(|step| matches!(step, Step::Property(_)))
@@ -158,7 +163,7 @@ impl Survey {
             {
                 path.splice(start..=last, [Step::Descendant(name)]);
             }
-            (FieldPath(path).to_string(), comparator)
+            (FieldPath(path).to_string(), setting)
         };
         self.found.iter().cloned().map(generalised).collect()
     }

@@ -78,7 +78,9 @@ impl<'a> CaseReader<'a> {
                 _ if self.cases.is_empty() && json::parse(text).is_ok() => return self.json(text, shown),
                 Ok(other) => drop(self.add(other, number)?),
                 Err(cause) => {
-                    return Err(not_json(&cause, shown, number).detail("each line must be one whole case"));
+                    return Err(
+                        not_json(&cause, line, shown, number).detail("each line must be one whole case")
+                    );
                 }
             }
         }
@@ -97,7 +99,7 @@ impl<'a> CaseReader<'a> {
             {
                 return self.json_lines(text, shown);
             }
-            Err(cause) => return Err(not_json(&cause, shown, cause.line)),
+            Err(cause) => return Err(not_json(&cause, text, shown, cause.line)),
         };
         let records = match document {
             Value::Array(records) => records,
@@ -132,14 +134,17 @@ impl<'a> CaseReader<'a> {
         if let Some(key) = record.keys().find(|key| !KEYS.contains(&key.as_str())) {
             return Err(Error::input(format!("unknown key `{key}`")).help(suggest(key, KEYS)));
         }
-        let missing =
-            |key: &str| Error::input(format!("the case has no `{key}`")).help(format!("add `{key}`"));
+        let missing = |key: &str| {
+            Error::input(format!("the case has no `{key}`")).help(format!(
+                "add `{key}`, or remove this if it is no case, such as a row of totals or units"
+            ))
+        };
         let id = label(&mut record, "id")?.ok_or_else(|| missing("id"))?;
         let input = match (text(&mut record, "input")?, label(&mut record, "input_file")?) {
             (Some(input), None) => input,
             (None, Some(name)) => {
                 let input = self.source.read(&self.file.with_file_name(name), MAX_PART_BYTES)?;
-                input.trim_end_matches('\n').to_owned()
+                input.trim_end().to_owned()
             }
             (None, None) => return Err(missing("input")),
             (Some(_), Some(_)) => {

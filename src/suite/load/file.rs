@@ -16,7 +16,8 @@ use crate::suite::{
 #[serde(deny_unknown_fields)]
 #[schemars(title = "suite.toml")]
 pub struct SuiteFile {
-    /// The suite's name in reports.
+    /// The suite's name in reports. The default is its folder's.
+    #[serde(default)]
     pub name: String,
     /// The task, for the built-in prompt, which adds the schema.
     pub instructions: Option<String>,

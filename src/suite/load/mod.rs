@@ -88,7 +88,7 @@ impl Loader {
         let cases = CaseReader::read(&self.source, Path::new(&file.cases), schema, &judging)?;
         let shown = |name: &String| self.source.shown(Path::new(name));
         let mut suite = Suite {
-            name: file.name.clone(),
+            name: if file.name.is_empty() { self.source.folder_name() } else { file.name.clone() },
             instructions: file.instructions.as_deref().unwrap_or_default().trim().to_owned(),
             prompts: self.prompts()?,
             examples: file
@@ -192,6 +192,8 @@ impl Loader {
         if written.contains(['\n', '{']) || (written.contains(' ') && !has_extension) {
             return Ok(written.to_owned());
         }
-        self.source.read(Path::new(written), MAX_PART_BYTES)
+        // Jinja drops one final line end, so a file with and without it is the same prompt.
+        let text = self.source.read(Path::new(written), MAX_PART_BYTES)?;
+        Ok(if text.ends_with('\n') { text } else { text + "\n" })
     }
 }

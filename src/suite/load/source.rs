@@ -6,7 +6,7 @@ use include_dir::{Dir, include_dir};
 use serde_json::Value;
 
 use crate::error::{Error, Result, closest};
-use crate::files::read_text;
+use crate::files::{pasted, read_text};
 use crate::json::{self, SyntaxError};
 
 static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/suites");
@@ -59,6 +59,11 @@ impl Source {
         (Self { folder, built_in: false }, file.file_name().unwrap_or_default().into())
     }
 
+    pub fn folder_name(&self) -> String {
+        let folder = std::path::absolute(self.folder.join(".")).unwrap_or_default();
+        folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
     pub fn shown(&self, name: &Path) -> String {
         self.folder.join(name).display().to_string()
     }
@@ -79,6 +84,9 @@ impl Source {
         } else {
             read_text(&path)?
         };
+        if text.trim().is_empty() {
+            return Err(Error::input(format!("{} is empty", path.display())).help("save or export it again"));
+        }
         Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
     }
 
@@ -88,7 +96,7 @@ impl Source {
             let documents = super::yaml::parse(&text, &self.shown(name))?;
             return Ok(if let [document] = &documents[..] { document.to_json(None) } else { Value::Null });
         }
-        json::parse(&text).map_err(|cause| not_json(&cause, &self.shown(name), cause.line))
+        json::parse(&text).map_err(|cause| not_json(&cause, &text, &self.shown(name), cause.line))
     }
 
     /// A self-contained schema.
@@ -101,12 +109,15 @@ impl Source {
     }
 }
 
-pub fn not_json(cause: &SyntaxError, file: &str, line: usize) -> Error {
-    Error::input(&cause.message).at(format!("{file}:{line}:{}", cause.column)).help(if cause.over_limit {
+/// `line` is the line of the file on which the error in `text` lies.
+pub fn not_json(cause: &SyntaxError, text: &str, file: &str, line: usize) -> Error {
+    let help = if cause.over_limit {
         "make the value smaller"
     } else {
-        "correct the JSON there: it takes straight double quotes, and no comments or trailing commas"
-    })
+        "correct the JSON there: it takes straight double quotes, and no comments, trailing commas or NaN"
+    };
+    let error = Error::input(&cause.message).at(format!("{file}:{line}:{}", cause.column)).help(help);
+    pasted(error, text.lines().nth(cause.line - 1).unwrap_or_default())
 }
 
 pub fn extension(name: &Path) -> String {

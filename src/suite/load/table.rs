@@ -8,8 +8,10 @@ use super::cells::{KeyColumns, RowContext};
 use super::notation::Notation;
 use super::rows::{OpenQuote, Row, Rows};
 use crate::error::{Error, Result};
+use crate::files::pasted;
 use crate::json;
 use crate::suite::{Judging, Shape};
+use crate::words::count;
 
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 /// How far down the header may be, under titles and export details.
@@ -105,7 +107,7 @@ impl Header {
         // Editors trim the tabs at the end of a line.
         let too_few = row.cells.len() < self.width && separator != '\t';
         if too_few || row.cells.iter().skip(self.width).any(|cell| !cell.is_empty()) {
-            return Err(Error::input(format!("the row has {} cells, and the header has {}", row.cells.len(), self.width))
+            return Err(Error::input(format!("the row has {}, and the header has {}", count(row.cells.len(), "cell"), self.width))
                 .help(format!("give every row the header's columns, and put a cell that holds {separator:?} in double quotes")));
         }
         let mut record = Map::new();
@@ -151,8 +153,9 @@ impl CaseReader<'_> {
                     .at(self.place(line))
                     .help("close it, and double each quote inside the cell")
             })?;
-            let record = header.record(&row, separator).map_err(|error| error.at(self.place(row.line)))?;
-            let shape = self.add(record.into(), row.line).map(|schema| self.schemas[schema].shape())?;
+            let record = header.record(&row, separator).map_err(|error| error.at(self.place(row.line)));
+            let schema = record.and_then(|record| self.add(record.into(), row.line));
+            let shape = self.schemas[schema.map_err(|error| pasted(error, cell(&row, 0)))?].shape();
             header.key.teach(shape, &|index| cell(&row, index), &mut notation);
             keyed.push(row);
         }

@@ -11,6 +11,7 @@ use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
 use super::cases::CaseReader;
 use super::notation::boolean;
 use crate::error::{Error, Result};
+use crate::files::pasted;
 use crate::json::{self, MAX_DEPTH};
 use crate::suite::{ANY, Kind, Shape};
 
@@ -163,9 +164,11 @@ fn documents(text: &str) -> Result<Vec<Yaml>, (usize, String)> {
 /// The documents that are not empty.
 pub fn parse(text: &str, file: &str) -> Result<Vec<Yaml>> {
     documents(text).map_err(|(line, message)| {
-        Error::input(message).at(format!("{file}:{line}")).help(
-            "correct the YAML there: indent with spaces, and put text that holds `: ` or ` #` in quotes",
-        )
+        let help =
+            "correct the YAML there: indent with spaces, and put text that holds `: ` or ` #` in quotes";
+        let error = Error::input(message).at(format!("{file}:{line}")).help(help);
+        // The parser may notice one line late.
+        text.lines().take(line).skip(line.saturating_sub(2)).fold(error, pasted)
     })
 }
 
