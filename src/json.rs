@@ -44,6 +44,17 @@ pub fn canonical(value: &Value) -> String {
     sorted.to_string()
 }
 
+/// In a map of at most this many names, looking at each is quicker than hashing one.
+pub const FEW_NAMES: usize = 16;
+
+/// An object's member, found the quickest way for its size.
+pub fn member<'v>(members: &'v Map<String, Value>, name: &str) -> Option<&'v Value> {
+    if members.len() > FEW_NAMES {
+        return members.get(name);
+    }
+    members.iter().find(|(known, _)| *known == name).map(|(_, value)| value)
+}
+
 /// The start of a long text, for a message.
 pub fn excerpt(text: &str, length: usize) -> String {
     match text.char_indices().nth(length) {
@@ -134,7 +145,7 @@ impl Parser<'_> {
         if self.eat_token(b'}') {
             return Ok(Value::Object(Map::new()));
         }
-        let mut members = Map::with_capacity(3);
+        let mut members = Map::with_capacity(if depth == 0 { 7 } else { 3 });
         loop {
             if self.next_token() != Some(b'"') {
                 return Err(self.expected("a key in double quotes"));

@@ -56,7 +56,7 @@ fn contents(page: &mut Page, suite: &Suite, report: &Report) {
 }
 
 /// What margin this many cases can settle, and what the suite's own margin would take.
-pub fn reach(cases: u64, margin: f64) -> String {
+pub(super) fn reach(cases: u64, margin: f64) -> String {
     let points = |flips| (smallest_margin(cases, flips) * 1000.0).ceil() / 10.0;
     let needed = |flips| cases_to_pass(margin, flips).unwrap_or(u64::MAX);
     format!(

@@ -154,6 +154,7 @@ fn dry_run(plan: &Plan, stack: &Stack) -> Result<Exit> {
     } else {
         String::new()
     };
+    output::message(&super::check::reach(plan.cases.len() as u64, plan.suite.regression.margin));
     output::message(&format!(
         "Nothing is sent. With --seed {}, the first request to {} would be:",
         protocol.seed,

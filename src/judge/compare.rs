@@ -159,7 +159,7 @@ impl Comparer<'_> {
             }
         };
         for (name, expected) in key {
-            let actual = answer.get(name);
+            let actual = crate::json::member(answer, name);
             shared += usize::from(actual.is_some());
             member(name, Some(expected), actual)?;
         }

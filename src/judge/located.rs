@@ -27,7 +27,7 @@ impl<'a> Located<'a> {
     }
 
     pub fn property(self, name: &str) -> Option<Self> {
-        self.value.get(name).map(|value| self.member(name, value))
+        crate::json::member(self.value.as_object()?, name).map(|value| self.member(name, value))
     }
 
     pub fn members(self) -> impl Iterator<Item = (&'a str, Self)> {

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::path::property_step;
 use super::{Absence, Comparator, Comparison, FieldPath, FieldSpec, Shape, Step, Suite, alternatives};
+use crate::json::FEW_NAMES;
 
 /// A judged field, with array indexes generalised: `$.items[*].sku`.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -103,7 +104,11 @@ impl Layout {
     }
 
     pub fn property(&self, node: &Node, name: &str) -> Option<&Node> {
-        node.named.get(name).copied().or(node.others).map(|child| &self.nodes[child])
+        let named = match node.named.len() {
+            ..=FEW_NAMES => node.named.iter().find(|(known, _)| *known == name).map(|(_, child)| child),
+            _ => node.named.get(name),
+        };
+        named.copied().or(node.others).map(|child| &self.nodes[child])
     }
 
     pub fn items(&self, node: &Node) -> Option<&Node> {
@@ -224,10 +229,9 @@ impl Layout {
         }
         self.nodes[0].absent = absent.to_vec();
         for (index, specs) in own.into_iter().enumerate() {
-            if let Ok([parent, node]) = {
-                let parent = self.nodes[index].parent;
-                self.nodes.get_disjoint_mut([parent, index])
-            } {
+            let pair = [self.nodes[index].parent, index];
+            // The root is its own parent, and inherits nothing.
+            if let Ok([parent, node]) = self.nodes.get_disjoint_mut(pair) {
                 (node.critical, node.absent) = (parent.critical, parent.absent.clone());
                 if parent.comparison.quantity_parts().is_none() || parent.items == Some(index) {
                     node.comparison = parent.comparison.clone();

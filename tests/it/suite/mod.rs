@@ -1,6 +1,7 @@
 //! Suites as users write them: loading, prompts, the judge and `check`.
 
 mod checking;
+mod commands;
 mod conformance;
 mod equivalence;
 mod loading;
