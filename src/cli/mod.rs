@@ -1,6 +1,7 @@
 //! The command line: one file for each command, with its arguments, messages and exit code.
 
 mod check;
+mod completions;
 mod exit;
 mod format;
 mod freeze;
@@ -57,6 +58,8 @@ enum Command {
     Report(report::Args),
     /// Show one case of a run: its prompt, the raw replies and the differences
     Show(show::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -73,6 +76,7 @@ fn dispatch(command: Command, places: &Places) -> Result<Exit> {
         Command::Verify(args) => block_on(verify::execute(args)),
         Command::Init(args) => init::execute(&args),
         Command::Check(args) => check::execute(&args),
+        Command::Completions(args) => completions::execute(&args),
         Command::Score(args) => score::execute(&args, places),
         Command::Report(args) => report::execute(&args, places),
         Command::Show(args) => show::execute(&args, places),

@@ -1,11 +1,13 @@
 //! The integration tests, in one binary because linking is slow.
 
+mod architecture;
 mod method;
 mod outcomes;
 mod real_ollama;
 mod score;
 mod simulation;
 mod stack;
+mod stored_formats;
 mod suite;
 mod support;
 mod survival;
