@@ -6,7 +6,7 @@ use super::judgement::SharedCauses;
 use super::{Judgement, Views};
 use crate::error::{Error, Result};
 use crate::judge::{Judge, repair};
-use crate::record::{Attempt, Logged, Run};
+use crate::record::{Attempt, Event, Logged, Run};
 use crate::server::Outcome;
 use crate::spelled_enum;
 use crate::stats::{Rate, Tally, Timing, rate};
@@ -17,6 +17,8 @@ spelled_enum! {
     Status {
         Complete = "complete",
         Incomplete = "incomplete",
+        /// It ended once its comparison was settled, and so is partial.
+        StoppedEarly = "stopped_early",
     }
 }
 
@@ -30,6 +32,8 @@ pub struct Request {
     pub repeat: u32,
     pub cold: bool,
     pub visit: Option<u32>,
+    /// Its last attempt has been made.
+    pub finished: bool,
     /// Where its attempts stand in `attempts.jsonl`.
     pub offsets: Vec<u64>,
     pub views: Views<Judgement>,
@@ -65,9 +69,16 @@ impl Request {
         })
     }
 
+    /// Whether its time is that of a whole answer, or of running into a limit. A quick failure's is not.
+    pub(super) fn took_its_time(&self, view: View) -> bool {
+        let reply = &self.views[view.max(View::Repaired)];
+        reply.schema == Some(true) || matches!(reply.outcome, Outcome::Timeout | Outcome::OutputLimit)
+    }
+
     fn add(&mut self, offset: u64, attempt: &Attempt) {
         let reply = &attempt.reply;
         self.offsets.push(offset);
+        self.finished = attempt.retry.is_none();
         self.total_us =
             self.total_us.zip(reply.wall_us).map(|(total, wall)| total + wall + attempt.validation_us);
         self.total_prompt_tokens = self.total_prompt_tokens.saturating_add(reply.prompt_tokens.unwrap_or(0));
@@ -99,8 +110,14 @@ pub struct Judged<'a> {
 
 impl<'a> Judged<'a> {
     pub fn new(run: &'a Run, suite: &'a Suite) -> Result<Self> {
+        Self::of_cases(run, suite, |_| true)
+    }
+
+    /// Judges only the cases that are wanted.
+    pub fn of_cases(run: &'a Run, suite: &'a Suite, wanted: impl Fn(&str) -> bool) -> Result<Self> {
         let (judge, events) = (Judge::new(suite)?, run.events()?);
-        let cases: HashMap<&str, usize> = suite.cases.iter().map(|case| &*case.id).zip(0..).collect();
+        let cases: HashMap<&str, usize> =
+            suite.cases.iter().map(|case| &*case.id).zip(0..).filter(|(id, _)| wanted(id)).collect();
         let candidates: HashMap<&str, usize> =
             run.plan.candidates.iter().map(String::as_str).zip(0..).collect();
         let (mut requests, mut finished) = (Vec::<Request>::new(), 0);
@@ -136,7 +153,30 @@ impl<'a> Judged<'a> {
     }
 
     pub fn status(&self) -> Status {
-        if self.finished >= self.run.plan.requests { Status::Complete } else { Status::Incomplete }
+        if self.finished >= self.run.plan.requests {
+            Status::Complete
+        } else if self.events.iter().any(|logged| logged.event == Event::StoppedEarly) {
+            Status::StoppedEarly
+        } else {
+            Status::Incomplete
+        }
+    }
+
+    /// The requests of each candidate in each mode, without cold starts, and with those of one case together.
+    pub fn series(&self) -> BTreeMap<(usize, Mode), Vec<&Request>> {
+        let plan = &self.run.plan;
+        let mut series: BTreeMap<_, Vec<&Request>> = BTreeMap::new();
+        // Answers made elsewhere need not cover every mode.
+        if plan.manifest.is_some() {
+            for &mode in &plan.protocol.modes {
+                series.extend((0..plan.candidates.len()).map(|candidate| ((candidate, mode), Vec::new())));
+            }
+        }
+        for request in self.requests.iter().filter(|request| !request.cold) {
+            series.entry((request.candidate, request.mode)).or_default().push(request);
+        }
+        series.values_mut().for_each(|requests| requests.sort_by_key(|request| request.case));
+        series
     }
 
     /// Each group's requests, with those of one case together.
@@ -205,6 +245,7 @@ fn begin(attempt: &Attempt, case: usize, candidate: usize, views: Views<Judgemen
         repeat: id.repeat,
         cold: id.cold,
         visit: attempt.visit,
+        finished: false,
         offsets: Vec::with_capacity(1),
         views,
         first: FirstAttempt {

@@ -5,8 +5,9 @@ use serde::Serialize;
 
 use super::doubts::doubts;
 use super::insights::{failed_by_all, trade_offs};
-use super::{Doubt, Group, Judged, Status, TradeOff};
+use super::{Assessment, Doubt, Group, Judged, Status, TradeOff};
 use crate::environment::Manifest;
+use crate::error::Result;
 use crate::record::Protocol;
 use crate::suite::View;
 
@@ -22,6 +23,8 @@ pub struct Summary {
     /// Absent when the answers were made elsewhere.
     pub manifest: Option<Manifest>,
     pub doubts: Vec<Doubt>,
+    #[serde(flatten)]
+    pub assessment: Assessment,
     pub groups: Vec<Group>,
     pub trade_offs: Vec<TradeOff>,
     pub failed_by_all: Vec<String>,
@@ -42,12 +45,18 @@ pub struct SuiteSummary {
 }
 
 impl Summary {
-    pub fn new(judged: &Judged) -> Self {
-        let plan = &judged.run.plan;
+    pub fn new(judged: &Judged) -> Result<Self> {
+        let (plan, assessment) = (&judged.run.plan, Assessment::new(judged)?);
         let groups: Vec<Group> =
             judged.groups().into_iter().map(|(key, requests)| Group::new(judged, key, &requests)).collect();
         let critical = judged.judge.fields().iter().filter(|field| field.critical);
-        Self {
+        let mut doubts = doubts(judged, &groups);
+        for doubt in assessment.doubts(judged) {
+            if !doubts.contains(&doubt) {
+                doubts.push(doubt);
+            }
+        }
+        Ok(Self {
             run: plan.id.clone(),
             status: judged.status(),
             created: plan.created,
@@ -63,10 +72,11 @@ impl Summary {
             },
             protocol: plan.protocol.clone(),
             manifest: plan.manifest.clone(),
-            doubts: doubts(judged, &groups),
+            doubts,
+            assessment,
             trade_offs: trade_offs(judged, &groups),
             failed_by_all: failed_by_all(judged),
             groups,
-        }
+        })
     }
 }

@@ -1,17 +1,12 @@
 //! `jsonassay check`.
 
 use super::{Exit, output};
+use crate::analysis::reach;
 use crate::check::{Report, Severity, check};
 use crate::error::Result;
-use crate::record::Selection;
-use crate::report::figures::percent;
 use crate::report::terminal::{BAD, GOOD, Page, QUIET, WARNING};
-use crate::stats::{cases_to_pass, smallest_margin};
 use crate::suite::{self, Split, Suite};
 use crate::words::count;
-
-/// A share of cases that change their verdict between two runs, as sampling usually makes some do.
-const USUAL_FLIPS: f64 = 0.1;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -48,28 +43,12 @@ fn contents(page: &mut Page, suite: &Suite, report: &Report) {
         let answers = count(report.fabricated, "answer");
         page.bullet(&format!("The judge was tested on {answers} made from the keys: right, equivalent, off the schema and wrong."));
     }
-    let scored: usize = Selection::default().splits.iter().map(size).sum();
-    match scored {
-        0 => page.bullet("Every case is in dev, so a run needs --split dev."),
-        _ => page.bullet(&reach(scored as u64, suite.regression.margin)),
+    let scored: Vec<_> = suite.cases.iter().filter(|case| case.split != Split::Dev).collect();
+    if scored.is_empty() {
+        page.bullet("Every case is in dev, so a run needs --split dev.");
+    } else {
+        reach(&scored, suite.regression.margin, &suite.accept).iter().for_each(|line| page.bullet(line));
     }
-}
-
-/// What margin this many cases can settle, and what the suite's own margin would take.
-pub(super) fn reach(cases: u64, margin: f64) -> String {
-    let points = |flips| (smallest_margin(cases, flips) * 1000.0).ceil() / 10.0;
-    let needed = |flips| cases_to_pass(margin, flips).unwrap_or(u64::MAX);
-    format!(
-        "With {}, a comparison can rule out a loss of {} points if no case flips, and of {} if {}% do. \
-         The {}-point margin takes {} and {} cases.",
-        count(cases, "case"),
-        points(0.0),
-        points(USUAL_FLIPS),
-        percent(USUAL_FLIPS),
-        (margin * 1e6).round() / 1e4,
-        needed(0.0),
-        needed(USUAL_FLIPS),
-    )
 }
 
 fn findings(page: &mut Page, report: &Report) {

@@ -1,5 +1,6 @@
 //! Exit codes.
 
+use crate::analysis::Standing;
 use crate::error::ErrorKind;
 
 pub const HELP: &str = "\
@@ -44,6 +45,16 @@ impl From<ErrorKind> for Exit {
             ErrorKind::Input => Self::Usage,
             ErrorKind::Drift => Self::Drift,
             ErrorKind::Unavailable => Self::Unavailable,
+        }
+    }
+}
+
+impl From<Standing> for Exit {
+    fn from(standing: Standing) -> Self {
+        match standing {
+            Standing::Pass => Self::Success,
+            Standing::Inconclusive => Self::Inconclusive,
+            Standing::Fail => Self::Failed,
         }
     }
 }

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use super::progress::Display;
 use super::{Exit, Format, Places, output, report};
+use crate::analysis::{EarlyStop, Judged};
 use crate::environment::Stack;
 use crate::error::{ErrorKind, Result};
 use crate::record::{Journal, Run};
-use crate::runner::{Patience, Runner};
+use crate::runner::{Patience, Runner, StopRule};
 
 #[derive(clap::Args)]
 pub struct MeasureArgs {
@@ -41,7 +42,12 @@ pub async fn measure(
     let display = Display::new(&run.plan);
     let show = |progress: crate::runner::Progress| display.show(progress);
     let patience = Patience { server: args.wait_server, idle: args.wait_idle };
-    let ended = Runner::new(run, stack, &journal, patience, &show)?.run(stop(args.max_time)).await;
+    let baseline = if run.plan.stops_early() { run.baseline()? } else { None };
+    let so_far = baseline.as_ref().map(|_| Judged::new(run, &run.plan.suite)).transpose()?;
+    let rule = baseline.zip(so_far.as_ref()).map(|(old, new)| EarlyStop::new(&old, new)).transpose()?;
+    let runner = Runner::new(run, stack, &journal, patience, &show)?;
+    let ended =
+        runner.stopping_by(rule.as_ref().map(|rule| rule as &dyn StopRule)).run(stop(args.max_time)).await;
     display.finish();
     let closed = journal.close();
     let ended = ended.and_then(|stop| closed.map(|()| stop));

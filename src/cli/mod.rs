@@ -1,10 +1,14 @@
 //! The command line: one file for each command, with its arguments, messages and exit code.
 
+mod approve;
+mod baseline;
 mod check;
+mod compare;
 mod completions;
 mod exit;
 mod format;
 mod freeze;
+mod history;
 mod init;
 mod measure;
 mod output;
@@ -58,6 +62,12 @@ enum Command {
     Report(report::Args),
     /// Show one case of a run: its prompt, the raw replies and the differences
     Show(show::Args),
+    /// Compare the candidates of one run, or check a run for regressions against an earlier one
+    Compare(compare::Args),
+    /// Name a run as a baseline
+    Approve(approve::Args),
+    /// List the runs over time, and where the stack or the suite changed
+    History(history::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -80,6 +90,9 @@ fn dispatch(command: Command, places: &Places) -> Result<Exit> {
         Command::Score(args) => score::execute(&args, places),
         Command::Report(args) => report::execute(&args, places),
         Command::Show(args) => show::execute(&args, places),
+        Command::Compare(args) => compare::execute(args, places),
+        Command::Approve(args) => approve::execute(args, places),
+        Command::History(args) => history::execute(&args, places),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::{Exit, Format, Places, output, suite_arg};
-use crate::analysis::{Judged, Summary, ensure_same_questions, rows};
+use crate::analysis::{History, Judged, Summary, ensure_same_questions, rows};
 use crate::error::Result;
 use crate::files::write_atomically;
 use crate::record::Run;
@@ -12,7 +12,7 @@ use crate::report::{json, terminal};
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// A run's folder, its id, or `latest`
+    /// A run's folder, its id, an approved name or `latest`
     run: String,
     /// Judge the stored answers again with this suite. The stored run stays as it is
     #[arg(long)]
@@ -29,13 +29,14 @@ pub fn execute(args: &Args, places: &Places) -> Result<Exit> {
         ensure_same_questions(&run.plan, suite)?;
     }
     let judged = Judged::new(&run, other.as_ref().unwrap_or(&run.plan.suite))?;
-    print(&judged, &Summary::new(&judged), args.format)
+    print(&judged, &Summary::new(&judged)?, args.format)
 }
 
 /// Prints a run that has just been made, and writes its reports folder.
 pub fn publish(run: &Run, format: Format, places: &Places) -> Result<Exit> {
     let judged = Judged::new(run, &run.plan.suite)?;
-    let summary = Summary::new(&judged);
+    let summary = Summary::new(&judged)?;
+    History::remember(&judged, &summary.assessment);
     let exit = print(&judged, &summary, format)?;
     let folder = places.reports_of(run);
     let mut as_json = Vec::new();
@@ -60,10 +61,11 @@ fn print(judged: &Judged, summary: &Summary, format: Format) -> Result<Exit> {
         Format::Jsonl => {
             // Rows have no place for these.
             summary.doubts.iter().for_each(|doubt| output::message(&doubt.message));
+            summary.assessment.sentence.iter().for_each(|sentence| output::message(sentence));
             output::write(|out| {
                 rows(judged).try_for_each(|row| json::line(out, &row.map_err(io::Error::other)?))
             })?;
         }
     }
-    Ok(Exit::Success)
+    Ok(summary.assessment.verdict.map_or(Exit::Success, Exit::from))
 }

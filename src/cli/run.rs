@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
+use super::baseline::BaselineArgs;
 use super::measure::{MeasureArgs, measure};
 use super::server_args::ServerArgs;
 use super::{Exit, Places, output, suite_arg, verify};
+use crate::analysis::reach;
 use crate::environment::{Hashing, Manifest, Stack};
 use crate::error::{Error, Result};
-use crate::record::{Plan, Protocol, Selection};
+use crate::record::{Journal, Plan, Protocol, Selection};
 use crate::runner::{first_request, preflight};
 use crate::suite::{DEFAULT_SUITE, Mode, ProtocolDefaults, Split, Suite};
 use crate::words::count;
@@ -15,9 +17,8 @@ use crate::words::count;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// A folder, a suite.toml, or the name of a built-in suite
-    #[arg(default_value = DEFAULT_SUITE)]
-    suite: String,
+    /// A folder, a suite.toml, or the name of a built-in suite [default: the baseline's, or support-tickets]
+    suite: Option<String>,
     /// A model, or a named candidate with settings: fast=qwen3:8b,think=false,temperature=0. May be repeated
     #[arg(long, value_name = "SPEC", conflicts_with = "env")]
     model: Vec<String>,
@@ -40,6 +41,8 @@ pub struct Args {
     measure: MeasureArgs,
     #[command(flatten)]
     protocol: ProtocolArgs,
+    #[command(flatten)]
+    against: BaselineArgs,
     #[command(flatten)]
     server: ServerArgs,
 }
@@ -96,36 +99,67 @@ impl ProtocolArgs {
 }
 
 pub async fn execute(args: Args, places: &Places) -> Result<Exit> {
-    let suite = suite_arg::load_checked(&args.suite)?;
-    let protocol = args
-        .protocol
-        .over(Protocol::standard().overridden(&suite.protocol).map_err(|error| error.at(&args.suite))?)?;
-    let cases = protocol.selection.apply(&suite)?;
-    let stack = stack(&args, &suite).await?;
-    let names = stack.manifest.candidates.iter().map(|candidate| candidate.name.clone()).collect();
-    let plan = Plan {
-        manifest: Some(stack.manifest.clone()),
-        tolerated: stack.tolerated.clone(),
-        ..Plan::new(suite, protocol, names, cases)
+    let baseline = args.against.baseline.as_deref().map(|name| places.runs().open(name)).transpose()?;
+    let earlier = baseline.as_ref().map(|run| &run.plan);
+    let suite = match (&args.suite, earlier) {
+        (None, Some(plan)) => plan.suite.clone(),
+        (name, _) => suite_arg::load_checked(name.as_deref().unwrap_or(DEFAULT_SUITE))?,
     };
+    let protocol = args.against.shorten(args.protocol.over(default_protocol(&suite, earlier)?)?);
+    let cases = protocol.selection.apply(&suite)?;
+    let manifest = chosen_manifest(&args, &suite, earlier)?;
+    let names = manifest.candidates.iter().map(|candidate| candidate.name.clone()).collect();
+    let (plan, deciding) = args.against.apply(Plan::new(suite, protocol, names, cases), baseline.as_ref())?;
+
+    let stack = stack(&args, manifest).await?;
+    let plan = Plan { manifest: Some(stack.manifest.clone()), tolerated: stack.tolerated.clone(), ..plan };
     preflight(&plan, &stack, args.allow_crash)?;
+    if args.dry_run || baseline.is_some() {
+        let deciding: Vec<_> = deciding.into_iter().map(|case| &plan.suite.cases[case]).collect();
+        reach(&deciding, plan.margin_under(&plan.suite), &plan.suite.accept)
+            .iter()
+            .for_each(|line| output::message(line));
+    }
     if args.dry_run {
         return dry_run(&plan, &stack);
     }
     std::fs::create_dir_all(places.reports())
         .map_err(|cause| Error::cannot_write(places.reports(), &cause))?;
-    let run = places.runs().create(plan, |_| Ok(()))?;
-    measure(&run, &stack, crate::record::Journal::open(&run)?, &args.measure, places).await
+    let run = places
+        .runs()
+        .create(plan, |folder| baseline.map_or(Ok(()), |run| run.keep_as_baseline_of(folder)))?;
+    measure(&run, &stack, Journal::open(&run)?, &args.measure, places).await
 }
 
-async fn stack(args: &Args, suite: &Suite) -> Result<Stack> {
-    let manifest = match &args.env {
-        Some(file) => args.server.applied_to(Manifest::read(file)?),
-        None if args.model.is_empty() => {
-            return Err(Error::input("there is no model to measure")
+/// What holds where no flag says otherwise. Of answers made elsewhere, only the modes and cases are known.
+fn default_protocol(suite: &Suite, baseline: Option<&Plan>) -> Result<Protocol> {
+    let own =
+        || Protocol::standard().overridden(&suite.protocol).map_err(|error| error.at(&suite.origin.file));
+    match baseline {
+        None => own(),
+        Some(Plan { manifest: Some(_), protocol, .. }) => Ok(protocol.clone()),
+        Some(Plan { protocol: Protocol { modes, selection, .. }, .. }) => {
+            Ok(Protocol { modes: modes.clone(), selection: selection.clone(), ..own()? })
+        }
+    }
+}
+
+fn chosen_manifest(args: &Args, suite: &Suite, baseline: Option<&Plan>) -> Result<Manifest> {
+    let manifest = match (&args.env, baseline.and_then(|plan| plan.manifest.clone())) {
+        (Some(file), _) => args.server.applied_to(Manifest::read(file)?),
+        (None, Some(Manifest { mut server, mut candidates })) => {
+            if !args.model.is_empty() {
+                candidates = args.server.manifest_of(&args.model, None)?.candidates;
+            }
+            server.concurrency = args.concurrency.unwrap_or(server.concurrency);
+            args.server.applied_to(Manifest::new(server, candidates)?)
+        }
+        (None, None) if args.model.is_empty() => {
+            let why = if baseline.is_some() { ", as the baseline's answers were made elsewhere" } else { "" };
+            return Err(Error::input(format!("there is no model to measure{why}"))
                 .help("name one with --model, or a manifest with --env"));
         }
-        None => args.server.manifest_of(&args.model, args.concurrency)?,
+        (None, None) => args.server.manifest_of(&args.model, args.concurrency)?,
     };
     let manifest = manifest.select(&args.candidate)?;
     for candidate in &manifest.candidates {
@@ -133,11 +167,25 @@ async fn stack(args: &Args, suite: &Suite) -> Result<Stack> {
             .prompter(candidate.prompt.as_deref())
             .map_err(|error| error.at(format!("candidate `{}`", candidate.name)))?;
     }
-    match (&args.env, args.dry_run) {
-        (Some(_), true) => Stack::unobserved(manifest),
-        (Some(file), false) => verify::verified(&manifest, file).await,
-        (None, true) => Stack::freeze(manifest, Hashing::Skip).await,
-        (None, false) => Stack::freeze(manifest, Hashing::Read).await,
+    Ok(manifest)
+}
+
+async fn stack(args: &Args, manifest: Manifest) -> Result<Stack> {
+    if args.against.refreeze || !args.model.is_empty() {
+        return Stack::freeze(manifest, if args.dry_run { Hashing::Skip } else { Hashing::Read }).await;
+    }
+    match &args.env {
+        _ if args.dry_run => Stack::unobserved(manifest),
+        Some(file) => verify::verified(&manifest, file).await,
+        None => {
+            let source = format!("the baseline {}", args.against.baseline.as_deref().unwrap_or_default());
+            Stack::verify(
+                &manifest,
+                &source,
+                "if the change is meant, add --refreeze to measure and compare it",
+            )
+            .await
+        }
     }
 }
 
@@ -154,7 +202,6 @@ fn dry_run(plan: &Plan, stack: &Stack) -> Result<Exit> {
     } else {
         String::new()
     };
-    output::message(&super::check::reach(plan.cases.len() as u64, plan.suite.regression.margin));
     output::message(&format!(
         "Nothing is sent. With --seed {}, the first request to {} would be:",
         protocol.seed,

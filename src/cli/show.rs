@@ -8,7 +8,7 @@ use crate::report::terminal;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// A run's folder, its id, or `latest`
+    /// A run's folder, its id, an approved name or `latest`
     run: String,
     /// The case's id
     case: String,

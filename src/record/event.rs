@@ -40,6 +40,8 @@ pub enum Event {
     Resumed {
         tool_version: String,
     },
+    /// The run is over, without the requests that its stop rule had no need of.
+    StoppedEarly,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
+use indexmap::IndexSet;
 
 use super::lines::{AttemptReader, for_each_line};
 use super::{Attempt, Event, Logged, Plan};
@@ -12,6 +13,7 @@ use crate::error::{Error, Result, suggest};
 use crate::files::write_atomically;
 
 const PLAN: &str = "plan.json";
+const BASELINE: &str = "baseline";
 pub(super) const ATTEMPTS: &str = "attempts.jsonl";
 pub(super) const EVENTS: &str = "events.jsonl";
 
@@ -44,24 +46,35 @@ impl Runs {
     /// The ids of the stored runs, oldest first.
     pub fn ids(&self) -> Vec<String> {
         let entries = std::fs::read_dir(&self.0).into_iter().flatten().flatten();
-        let runs = entries.filter(|entry| entry.path().join(PLAN).is_file());
+        let runs = entries.filter(|entry| Run::exists(&entry.path()));
         let mut ids: Vec<String> = runs.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         // A folder that was given another name is never the latest.
         ids.sort_by_key(|id| (id.starts_with(|first: char| first.is_ascii_digit()), id.clone()));
         ids
     }
 
-    /// Opens a run by its folder, its id or `latest`.
+    /// Opens a run by its id, its approved name, its folder or `latest`.
     pub fn open(&self, name: &str) -> Result<Run> {
-        let is_run = |folder: &PathBuf| folder.join(PLAN).is_file();
-        if let Some(folder) = [self.0.join(name), PathBuf::from(name)].into_iter().find(is_run) {
-            return Run::open(folder);
+        if Run::exists(&self.0.join(name)) {
+            return Run::open(self.0.join(name));
+        }
+        let approvals = self.approvals()?;
+        if let Some(approval) = approvals.iter().rfind(|approval| approval.name == name) {
+            return self.open_approved(approval);
+        }
+        if Run::exists(Path::new(name)) {
+            return Run::open(PathBuf::from(name));
         }
         let ids = self.ids();
         match ids.last() {
             Some(latest) if name == "latest" => Run::open(self.0.join(latest)),
-            Some(_) => Err(Error::input(format!("there is no run `{name}` in {}", self.0.display()))
-                .help(suggest(name, std::iter::once("latest").chain(ids.iter().rev().map(String::as_str))))),
+            Some(_) => {
+                let approved = approvals.iter().map(|approval| approval.name.as_str());
+                let known: IndexSet<&str> =
+                    approved.chain(["latest"]).chain(ids.iter().rev().map(String::as_str)).collect();
+                Err(Error::input(format!("there is no run `{name}` in {}", self.0.display()))
+                    .help(suggest(name, known)))
+            }
             None => {
                 Err(Error::input(format!("there is no run `{name}`: {} holds no runs", self.0.display()))
                     .help("make one with `jsonassay run`, or name the folder with --runs-dir"))
@@ -79,6 +92,48 @@ pub struct Run {
 impl Run {
     pub fn open(folder: PathBuf) -> Result<Self> {
         Ok(Self { plan: Plan::read(&folder.join(PLAN))?, folder })
+    }
+
+    pub(super) fn exists(folder: &Path) -> bool {
+        folder.join(PLAN).is_file()
+    }
+
+    /// The files that make up the run in `folder`. Not all of them need exist.
+    pub fn files(folder: &Path) -> [PathBuf; 3] {
+        [PLAN, ATTEMPTS, EVENTS].map(|file| folder.join(file))
+    }
+
+    /// Keeps this finished run inside the one in `folder`, whose verdict then outlives a move or a clean-up.
+    /// Where the file system has hard links, that takes no space.
+    pub fn keep_as_baseline_of(&self, folder: &Path) -> Result<()> {
+        let kept = folder.join(BASELINE);
+        std::fs::create_dir(&kept).map_err(|cause| Error::cannot_write(&kept, &cause))?;
+        for (from, to) in Self::files(&self.folder).into_iter().zip(Self::files(&kept)) {
+            if from.exists() && std::fs::hard_link(&from, &to).is_err() {
+                let copy = || std::fs::copy(&from, &to).and_then(|_| std::fs::File::open(&to)?.sync_data());
+                copy().map_err(|cause| Error::cannot_write(&to, &cause))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The run that this one was planned to be held against.
+    pub fn baseline(&self) -> Result<Option<Self>> {
+        let Some(baseline) = &self.plan.baseline else { return Ok(None) };
+        let remedy = format!(
+            "copy the folder of the run {} to {}",
+            baseline.run,
+            self.folder.join(BASELINE).display()
+        );
+        let kept = Self::open(self.folder.join(BASELINE)).map_err(|error| error.help(&remedy))?;
+        if kept.plan.id != baseline.run {
+            return Err(Error::input(format!(
+                "{} holds another run than the baseline",
+                kept.folder.display()
+            ))
+            .help(remedy));
+        }
+        Ok(Some(kept))
     }
 
     pub fn events(&self) -> Result<Vec<Logged>> {

@@ -111,7 +111,7 @@ impl Log {
 }
 
 /// Ends a last line that lacks only its line break, and drops one that is torn.
-fn open_mended(path: &Path) -> io::Result<File> {
+pub(super) fn open_mended(path: &Path) -> io::Result<File> {
     let mut file = File::options().create(true).append(true).open(path)?;
     let mut reader = BufReader::new(File::open(path)?);
     let (mut line, mut whole_length) = (Vec::new(), 0);

@@ -1,5 +1,6 @@
 //! The run folder: a plan, and append-only files of attempts and events. Only raw facts are stored.
 
+mod approval;
 mod attempt;
 mod event;
 mod folder;
@@ -9,11 +10,12 @@ mod lines;
 mod plan;
 mod protocol;
 
+pub use approval::Approval;
 pub use attempt::{Attempt, RequestId, Retry};
 pub use event::{Event, Logged, VisitEnd, VisitStart};
 pub use folder::{Run, Runs};
 pub use import::import_answers;
 pub use journal::Journal;
 pub use lines::AttemptReader;
-pub use plan::{FORMAT, Plan, criteria_sha256};
+pub use plan::{Baseline, FORMAT, Plan};
 pub use protocol::{Protocol, Selection};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Protocol;
 use crate::digest::sha256_of_json;
-use crate::environment::{Candidate, Difference, Manifest};
+use crate::environment::{Candidate, Difference, Manifest, ServerSpec};
 use crate::error::{Error, Result};
 use crate::files::read_text;
 use crate::suite::Suite;
@@ -35,12 +35,25 @@ pub struct Plan {
     /// How many requests make the run complete.
     pub requests: u64,
     pub criteria_sha256: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Baseline>,
     pub suite: Suite,
 }
 
-/// The hash of a suite's margin, view and acceptance criteria.
-pub fn criteria_sha256(suite: &Suite) -> String {
-    sha256_of_json(&(&suite.regression, &suite.accept))
+/// The run to be held against, and on what terms.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Baseline {
+    pub run: String,
+    /// In place of the suite's.
+    pub margin: Option<f64>,
+    /// The latency ratio beyond which a pair has regressed.
+    pub max_slowdown: Option<f64>,
+    pub stop_early: bool,
+}
+
+fn criteria_sha256(suite: &Suite, baseline: Option<&Baseline>) -> String {
+    let of_suite = sha256_of_json(&(&suite.regression, &suite.accept));
+    baseline.map(|baseline| sha256_of_json(&(&of_suite, baseline))).unwrap_or(of_suite)
 }
 
 impl Plan {
@@ -55,12 +68,41 @@ impl Plan {
             manifest: None,
             tolerated: Vec::new(),
             requests: each * (candidates.len() * protocol.modes.len()) as u64,
-            criteria_sha256: criteria_sha256(&suite),
+            criteria_sha256: criteria_sha256(&suite, None),
+            baseline: None,
             candidates,
             protocol,
             cases,
             suite,
         }
+    }
+
+    #[must_use]
+    pub fn held_against(self, baseline: Baseline) -> Self {
+        Self {
+            criteria_sha256: criteria_sha256(&self.suite, Some(&baseline)),
+            baseline: Some(baseline),
+            ..self
+        }
+    }
+
+    /// Whether `suite` has the margin, view and acceptance criteria that were fixed before the run.
+    pub fn fixed_criteria_of(&self, suite: &Suite) -> bool {
+        self.criteria_sha256 == criteria_sha256(suite, self.baseline.as_ref())
+    }
+
+    /// The margin that was given for the run, or else that of the suite that judges it.
+    pub fn margin_under(&self, suite: &Suite) -> f64 {
+        self.baseline.as_ref().and_then(|baseline| baseline.margin).unwrap_or(suite.regression.margin)
+    }
+
+    pub fn stops_early(&self) -> bool {
+        self.baseline.as_ref().is_some_and(|baseline| baseline.stop_early)
+    }
+
+    /// The server that a candidate was measured on.
+    pub fn server_of(&self, candidate: &str) -> Option<&ServerSpec> {
+        self.candidate(candidate).and(self.manifest.as_ref()).map(|manifest| &manifest.server)
     }
 
     pub fn candidate(&self, name: &str) -> Option<&Candidate> {

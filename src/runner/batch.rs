@@ -65,13 +65,13 @@ impl Runner<'_> {
         let prompter = &script.prompters[batch.candidate];
         let messages =
             Attempt::messages_after(&pending.earlier, prompter, suite, &suite.cases[pending.case])?;
-        let number = pending.next_attempt();
+        let (number, mode) = (pending.next_attempt(), pending.id.mode);
         if number == 1 && batch.is_cached(&messages) {
             batch.queue.borrow_mut().push_front(pending);
             return Ok(Some(Setback::SamePrompt));
         }
         let seed = attempt_seed(script.plan.protocol.seed, &pending.id, number);
-        let chat = script.chat(batch.candidate, pending.id.mode, pending.case, &messages, seed);
+        let chat = script.chat(batch.candidate, mode, pending.case, &messages, seed);
         let started = Utc::now().trunc_subsecs(3);
         let mut reply = script.stack.server(batch.candidate).chat(&chat).await;
 
@@ -112,6 +112,14 @@ impl Runner<'_> {
             batch.queue.borrow_mut().push_front(Pending { suspect: false, ..pending });
         } else {
             (self.progress)(Progress::RequestDone);
+            if let Some(rule) = self.stop_rule {
+                let first = pending.earlier.first().unwrap_or(&attempt);
+                rule.observe(batch.candidate, mode, pending.case, &first.reply, &attempt.reply);
+            }
+        }
+        if self.is_settled(batch.candidate, mode) {
+            // A request that has begun still gets its retries.
+            batch.queue.borrow_mut().retain(|pending| !pending.earlier.is_empty());
         }
         Ok(setback)
     }

@@ -12,6 +12,7 @@ use std::cell::RefCell;
 use std::time::Duration;
 
 pub use preflight::{first_request, preflight};
+pub use schedule::first_round;
 
 use self::backlog::Backlog;
 use self::script::Script;
@@ -20,6 +21,7 @@ use crate::environment::Stack;
 use crate::error::{ErrorKind, Result};
 use crate::judge::Judge;
 use crate::record::{Event, Journal, Run};
+use crate::server::Reply;
 use crate::suite::Mode;
 
 /// What the runner is doing, for whoever shows it.
@@ -41,12 +43,22 @@ pub struct Patience {
     pub idle: Option<Duration>,
 }
 
+/// Tells the runner when a candidate has been measured enough in a mode.
+pub trait StopRule {
+    /// A request of the first round is finished. `case` is its position in the suite.
+    fn observe(&self, candidate: usize, mode: Mode, case: usize, first: &Reply, last: &Reply);
+
+    fn is_settled(&self, candidate: usize, mode: Mode) -> bool;
+}
+
 pub struct Runner<'a> {
+    run: &'a Run,
     script: Script<'a>,
     judge: Judge<'a>,
     journal: &'a Journal,
     patience: Patience,
     progress: &'a dyn Fn(Progress),
+    stop_rule: Option<&'a dyn StopRule>,
     backlog: RefCell<Backlog>,
     open_visit: RefCell<Option<OpenVisit>>,
 }
@@ -65,10 +77,17 @@ impl<'a> Runner<'a> {
             judge: Judge::new(&run.plan.suite)?,
             backlog: RefCell::new(Backlog::read(run)?),
             open_visit: RefCell::new(None),
+            run,
             journal,
             patience,
             progress,
+            stop_rule: None,
         })
+    }
+
+    #[must_use]
+    pub fn stopping_by(self, stop_rule: Option<&'a dyn StopRule>) -> Self {
+        Self { stop_rule, ..self }
     }
 
     /// Runs to the end, or until `stop` resolves, and then returns what it resolved to.
@@ -95,12 +114,20 @@ impl<'a> Runner<'a> {
     async fn visit_all(&self) -> Result<()> {
         let plan = self.script.plan;
         (self.progress)(Progress::Started { done: self.backlog.borrow().finished(), total: plan.requests });
-        for visit in schedule::visits(plan) {
+        for mut visit in schedule::visits(plan) {
+            visit.modes.retain(|&mode| !self.is_settled(visit.candidate, mode));
             self.visit(&visit).await?;
         }
         for candidate in 0..plan.candidates.len() {
             self.patiently(candidate, async || self.script.stack.recheck(candidate).await).await?;
         }
+        if self.stop_rule.is_some() && Backlog::read(self.run)?.finished() < plan.requests {
+            self.journal.note(Event::StoppedEarly).await?;
+        }
         Ok(())
+    }
+
+    fn is_settled(&self, candidate: usize, mode: Mode) -> bool {
+        self.stop_rule.is_some_and(|rule| rule.is_settled(candidate, mode))
     }
 }

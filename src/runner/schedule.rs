@@ -52,6 +52,11 @@ pub(super) fn visits(plan: &Plan) -> impl Iterator<Item = Visit> {
     })
 }
 
+/// The cases of the first round, as positions in the suite, in the order in which they are sent.
+pub fn first_round(plan: &Plan) -> Rc<[usize]> {
+    visits(plan).next().map_or_default(|visit| visit.cases)
+}
+
 /// The sampling seed of an attempt. Candidates and modes share it.
 pub(super) fn attempt_seed(seed: u64, request: &RequestId, attempt: u32) -> u32 {
     let RequestId { case, repeat, cold, .. } = request;

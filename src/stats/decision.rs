@@ -19,6 +19,14 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Regression => "regression",
+            Self::Inconclusive => "inconclusive",
+        }
+    }
+
     /// A regression if any pair has one, a pass if there are pairs and all pass, and otherwise inconclusive.
     pub fn overall(pairs: impl IntoIterator<Item = Self>) -> Self {
         let graver = |a, b| if a == Self::Regression || b == Self::Pass { a } else { b };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anstyle::Style;
 use indexmap::IndexSet;
 
-use super::{HEADING, Page, QUIET, WARNING, stack};
+use super::{HEADING, Page, QUIET, WARNING, show_command, stack, verdicts};
 use crate::analysis::{Group, Summary, TradeOff, ViewSummary};
 use crate::report::figures::{duration, error_label, metric_label, mode_meaning, percent, percentile, rate};
 use crate::stats::{Percentiles, Rate};
@@ -48,6 +48,7 @@ pub fn run(page: &mut Page, summary: &Summary) {
     if !summary.groups.is_empty() {
         legend(page, summary);
     }
+    verdicts::assessment(page, &summary.assessment);
 }
 
 fn section(page: &mut Page, summary: &Summary, groups: &[Group]) {
@@ -308,15 +309,5 @@ fn legend(page: &mut Page, summary: &Summary) {
     page.styled(QUIET, "", &text);
     let example =
         summary.groups.iter().flat_map(|group| &group.errors).map(|error| error.example.as_str()).next();
-    let is_plain =
-        |id: &&str| id.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) && !id.starts_with('-');
-    page.styled(
-        QUIET,
-        "",
-        &format!(
-            "To see one case: jsonassay show {} {}",
-            summary.run,
-            example.filter(is_plain).unwrap_or("CASE")
-        ),
-    );
+    page.styled(QUIET, "", &format!("To see one case: {}", show_command(&summary.run, example)));
 }

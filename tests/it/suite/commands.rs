@@ -15,7 +15,7 @@ fn blocks(language: &str) -> Vec<&'static str> {
 fn init_writes_a_suite_that_passes_check_and_never_overwrites() {
     let work = Workspace::new("");
     work.run("init mine").exits(0);
-    work.run("check mine").exits(0).says("No faults").says("The 5-point margin takes 73");
+    work.run("check mine").exits(0).says("No faults").says("5 points cannot pass: it takes 73");
 
     work.write("other/cases.jsonl", "precious");
     work.run("init other").exits(2).says("already exists");
