@@ -30,7 +30,7 @@ pub struct Args {
 
 pub async fn execute(args: Args) -> Result<Exit> {
     let chosen = match &args.like {
-        Some(like) => args.server.applied_to(Manifest::read(like)?),
+        Some(like) => args.server.applied_to(Manifest::read(like)?)?,
         None => args.server.manifest_of(&args.model, args.concurrency)?,
     };
     if args.file.metadata().is_ok_and(|file| file.len() > 0) && Manifest::read(&args.file).is_err() {

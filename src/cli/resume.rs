@@ -29,7 +29,7 @@ pub async fn execute(args: Args, places: &Places) -> Result<Exit> {
     };
     let source = format!("the manifest of the run {}", run.plan.id);
     let stack =
-        Stack::verify(&args.server.applied_to(manifest), &source, "restore that stack, or start a new run")
+        Stack::verify(&args.server.applied_to(manifest)?, &source, "restore that stack, or start a new run")
             .await?;
     journal.note(Event::Resumed { tool_version: env!("CARGO_PKG_VERSION").to_owned() }).await?;
     measure(&run, &stack, journal, &args.measure, places).await

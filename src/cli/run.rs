@@ -146,13 +146,16 @@ fn default_protocol(suite: &Suite, baseline: Option<&Plan>) -> Result<Protocol> 
 
 fn chosen_manifest(args: &Args, suite: &Suite, baseline: Option<&Plan>) -> Result<Manifest> {
     let manifest = match (&args.env, baseline.and_then(|plan| plan.manifest.clone())) {
-        (Some(file), _) => args.server.applied_to(Manifest::read(file)?),
-        (None, Some(Manifest { mut server, mut candidates })) => {
-            if !args.model.is_empty() {
-                candidates = args.server.manifest_of(&args.model, None)?.candidates;
+        (Some(file), _) => args.server.applied_to(Manifest::read(file)?)?,
+        (None, Some(mut manifest)) => {
+            for server in manifest.all_servers_mut() {
+                server.concurrency = args.concurrency.unwrap_or(server.concurrency);
             }
-            server.concurrency = args.concurrency.unwrap_or(server.concurrency);
-            args.server.applied_to(Manifest::new(server, candidates)?)
+            if args.model.is_empty() {
+                args.server.applied_to(Manifest::new(manifest.server, manifest.candidates)?)?
+            } else {
+                args.server.manifest_on(manifest.server, &args.model)?
+            }
         }
         (None, None) if args.model.is_empty() => {
             let why = if baseline.is_some() { ", as the baseline's answers were made elsewhere" } else { "" };
@@ -172,7 +175,11 @@ fn chosen_manifest(args: &Args, suite: &Suite, baseline: Option<&Plan>) -> Resul
 
 async fn stack(args: &Args, manifest: Manifest) -> Result<Stack> {
     if args.against.refreeze || !args.model.is_empty() {
-        return Stack::freeze(manifest, if args.dry_run { Hashing::Skip } else { Hashing::Read }).await;
+        return if args.dry_run {
+            Stack::preview(manifest).await
+        } else {
+            Stack::freeze(manifest, Hashing::Read).await
+        };
     }
     match &args.env {
         _ if args.dry_run => Stack::unobserved(manifest),
@@ -190,7 +197,7 @@ async fn stack(args: &Args, manifest: Manifest) -> Result<Stack> {
 }
 
 fn dry_run(plan: &Plan, stack: &Stack) -> Result<Exit> {
-    let (body, protocol) = (first_request(plan, stack)?, &plan.protocol);
+    let ((address, body), protocol) = (first_request(plan, stack)?, &plan.protocol);
     let factors = [
         count(plan.cases.len(), "case"),
         count(plan.candidates.len(), "candidate"),
@@ -203,9 +210,8 @@ fn dry_run(plan: &Plan, stack: &Stack) -> Result<Exit> {
         String::new()
     };
     output::message(&format!(
-        "Nothing is sent. With --seed {}, the first request to {} would be:",
-        protocol.seed,
-        plan.manifest.as_ref().map_or("", |manifest| &manifest.server.url)
+        "Nothing is sent. With --seed {}, the first request to {address} would be:",
+        protocol.seed
     ));
     output::write(|out| {
         writeln!(

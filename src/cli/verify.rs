@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 pub async fn execute(args: Args) -> Result<Exit> {
-    let stack = verified(&args.server.applied_to(Manifest::read(&args.file)?), &args.file).await?;
+    let stack = verified(&args.server.applied_to(Manifest::read(&args.file)?)?, &args.file).await?;
     output::page(|page| {
         page.heading(&format!("The stack matches {}", args.file.display()));
         terminal::stack(page, &stack.manifest);

@@ -50,6 +50,21 @@ pub fn server_differences(old: &ServerSpec, new: &ServerSpec) -> Vec<Difference>
     let mut list = Differences { prefix: String::new(), found: Vec::new() };
     list.add("server kind", Weight::Essential, Some(old.kind), Some(new.kind));
     list.add("server version", Weight::Essential, old.version(), new.version());
+    let facts = [old, new].map(|server| server.observed.clone().unwrap_or_default());
+    let [then, now] = facts.each_ref();
+    list.add("server software", Weight::Essential, then.software, now.software);
+    list.add("server binary", Weight::Essential, then.binary_sha256.as_ref(), now.binary_sha256.as_ref());
+    if let (Some(old), Some(new)) = (&old.managed, &new.managed) {
+        let flash = |on: Option<bool>| Some(on.map_or("default", |on| if on { "on" } else { "off" }));
+        list.add("parallel slots", Weight::Essential, old.parallel, new.parallel);
+        list.add("KV cache", Weight::Essential, Some(old.kv_cache), Some(new.kv_cache));
+        list.add(
+            "flash attention",
+            Weight::Essential,
+            flash(old.flash_attention),
+            flash(new.flash_attention),
+        );
+    }
     let seen_before = old.hardware().is_some();
     let [old, new] = [old, new].map(|server| server.hardware().cloned().unwrap_or_default());
     // A GPU that appears on a machine where none was seen is another stack too.
@@ -82,6 +97,14 @@ pub fn candidate_differences(old: &Candidate, new: &Candidate) -> Vec<Difference
     list.add("system prompt", Weight::Essential, old.system_sha256, new.system_sha256);
     list.add("parameters", Weight::Essential, old.parameters_sha256, new.parameters_sha256);
     list.add("manifest digest", digest, old.manifest_digest, new.manifest_digest);
+    if old.source.is_some() {
+        list.add("source", digest, old.source, new.source);
+        list.add("size (bytes)", digest, old.size_bytes, new.size_bytes);
+    }
+    if old.context_fixed {
+        list.add("context", Weight::Essential, old.context_limit, new.context_limit);
+    }
+    list.add("parallel slots", Weight::WhenSeen, old.slots, new.slots);
     list.found
 }
 

@@ -3,74 +3,24 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::Hardware;
+use super::ServerSpec;
 use crate::error::{Error, Result, suggest};
 use crate::files::{parse_toml, read_text};
-use crate::server::{ModelFacts, Options, PromptCache, ServerKind, Setting, Settings, Think};
+use crate::server::{ModelFacts, Options, Settings, Think};
 
 const DEFAULT_CONTEXT: u32 = 8192;
 const DEFAULT_MAX_TOKENS: u32 = 1024;
 const DEFAULT_MAX_TOKENS_THINKING: u32 = 4096;
-const MAX_CONCURRENCY: u32 = 256;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
-    #[serde(default)]
+    /// For each candidate that has none of its own. Read it through [`Manifest::server_of`].
+    #[serde(default, skip_serializing_if = "ServerSpec::is_default")]
     pub server: ServerSpec,
     pub candidates: Vec<Candidate>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub struct ServerSpec {
-    pub kind: ServerKind,
-    /// Empty means the default address.
-    pub url: String,
-    /// How many requests are in flight at once.
-    pub concurrency: u32,
-    /// What cannot be observed, in the user's words, such as a remote GPU or the KV cache type.
-    #[serde(skip_serializing_if = "IndexMap::is_empty")]
-    pub declared: IndexMap<String, Setting>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub observed: Option<ServerFacts>,
-}
-
-impl Default for ServerSpec {
-    fn default() -> Self {
-        Self {
-            kind: ServerKind::default(),
-            url: String::new(),
-            concurrency: 1,
-            declared: IndexMap::new(),
-            observed: None,
-        }
-    }
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ServerFacts {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub version: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub prompt_cache: Option<PromptCache>,
-    /// Absent unless the server's process was seen on the machine that froze it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub hardware: Option<Hardware>,
-}
-
-impl ServerSpec {
-    pub fn version(&self) -> Option<&str> {
-        self.observed.as_ref()?.version.as_deref()
-    }
-
-    pub fn hardware(&self) -> Option<&Hardware> {
-        self.observed.as_ref()?.hardware.as_ref()
-    }
 }
 
 /// A model with its settings. Freezing writes out the defaults, so that they cannot move later.
@@ -93,6 +43,9 @@ pub struct Candidate {
     pub options: Options,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed: Option<ModelFacts>,
+    /// Stands in for the manifest's server, and takes nothing from it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<ServerSpec>,
 }
 
 impl Candidate {
@@ -100,13 +53,14 @@ impl Candidate {
     pub fn settings(&self) -> Settings {
         let facts = self.observed.as_ref();
         let limit = facts.and_then(|facts| facts.context_limit).unwrap_or(u32::MAX);
+        let usual = if facts.is_some_and(|facts| facts.context_fixed) { limit } else { DEFAULT_CONTEXT };
         // A model that can think does so unless it is told otherwise.
         let can_think = facts.is_some_and(|facts| facts.can_think == Some(true));
         let think = self.think.clone().or(can_think.then_some(Think::Switch(true)));
         let thinks = think.as_ref().is_some_and(Think::is_on);
         Settings {
             model: self.model.clone(),
-            context: self.context.unwrap_or(DEFAULT_CONTEXT.min(limit)),
+            context: self.context.unwrap_or(usual.min(limit)),
             max_tokens: self.max_tokens.unwrap_or(if thinks {
                 DEFAULT_MAX_TOKENS_THINKING
             } else {
@@ -121,10 +75,7 @@ impl Candidate {
 impl Manifest {
     /// Checks what the user chose, and names each unnamed candidate after its model.
     pub fn new(server: ServerSpec, mut candidates: Vec<Candidate>) -> Result<Self> {
-        if !(1..=MAX_CONCURRENCY).contains(&server.concurrency) {
-            return Err(Error::input(format!("the concurrency is {}", server.concurrency))
-                .help(format!("choose 1 to {MAX_CONCURRENCY}")));
-        }
+        server.check()?;
         if candidates.is_empty() {
             return Err(
                 Error::input("there is no candidate").help("add a [[candidates]] table with a `model`")
@@ -142,6 +93,9 @@ impl Manifest {
                 ))
                 .help("give a positive number of tokens, or leave the setting out"));
             }
+            if let Some(own) = &candidate.server {
+                own.check().map_err(|error| error.at(format!("candidate `{name}`")))?;
+            }
             if !names.insert(name.clone()) {
                 return Err(Error::input(format!("two candidates are named `{name}`"))
                     .help(format!("give each a name of its own, as in --model second={}", candidate.model)));
@@ -153,7 +107,45 @@ impl Manifest {
     pub fn read(path: &Path) -> Result<Self> {
         let file = path.display().to_string();
         let Self { server, candidates } = parse_toml(&read_text(path)?, &file)?;
-        Self::new(server, candidates).map_err(|error| error.at(file))
+        let mut manifest = Self::new(server, candidates).map_err(|error| error.at(file))?;
+        for launch in manifest.all_servers_mut().filter_map(|server| server.managed.as_mut()) {
+            launch.locate(path.parent().unwrap_or(path));
+        }
+        Ok(manifest)
+    }
+
+    pub fn server_of<'a>(&'a self, candidate: &'a Candidate) -> &'a ServerSpec {
+        candidate.server.as_ref().unwrap_or(&self.server)
+    }
+
+    /// The servers that are in use, each with its candidates.
+    pub fn servers(&self) -> Vec<(&ServerSpec, Vec<&Candidate>)> {
+        let mut servers: Vec<(&ServerSpec, Vec<&Candidate>)> = Vec::new();
+        for candidate in &self.candidates {
+            let server = self.server_of(candidate);
+            match servers.iter_mut().find(|(known, _)| *known == server) {
+                Some((_, candidates)) => candidates.push(candidate),
+                None => servers.push((server, vec![candidate])),
+            }
+        }
+        servers
+    }
+
+    pub(super) fn server_at_mut(&mut self, candidate: usize) -> &mut ServerSpec {
+        self.candidates[candidate].server.as_mut().unwrap_or(&mut self.server)
+    }
+
+    pub fn all_servers_mut(&mut self) -> impl Iterator<Item = &mut ServerSpec> {
+        let own = self.candidates.iter_mut().filter_map(|candidate| candidate.server.as_mut());
+        std::iter::once(&mut self.server).chain(own)
+    }
+
+    /// Makes a server that every candidate names as its own the manifest's.
+    pub fn share_common_server(&mut self) {
+        if let [(common, _)] = self.servers()[..] {
+            self.server = common.clone();
+            self.candidates.iter_mut().for_each(|candidate| candidate.server = None);
+        }
     }
 
     pub fn to_toml(&self) -> String {

@@ -1,15 +1,16 @@
 //! The live stack: observing it, holding it against a manifest, and checking that it stays the same.
 
-use std::collections::HashSet;
+use std::path::Path;
 use std::rc::Rc;
 
+use super::connect::connect;
+use super::weights::Weights;
 use super::{
     Candidate, CpuWatch, Difference, Hardware, Manifest, ServerFacts, ServerSpec, candidate_differences,
     process, server_differences,
 };
-use crate::digest::sha256_of_file;
 use crate::error::{Error, ErrorKind, Result};
-use crate::server::{self, Endpoint, ModelFacts, Server, Think};
+use crate::server::{Managed, ModelFacts, Server, Think};
 
 /// Whether to read the weights, where they are on this machine, or to take the server's word.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,59 +24,106 @@ pub struct Stack {
     pub manifest: Manifest,
     /// What differs from the frozen manifest without being drift.
     pub tolerated: Vec<Difference>,
-    server: Rc<dyn Server>,
-    /// The weights that were hashed, so that each is read once.
-    hashed: HashSet<String>,
+    /// By candidate. Those that name the same server share one.
+    servers: Vec<Rc<dyn Server>>,
+    weights: Weights,
 }
 
 impl Stack {
-    /// A client for the manifest's server. Nothing is observed, and the URL loses its credentials.
-    pub fn unobserved(mut manifest: Manifest) -> Result<Self> {
-        let server = server::client(manifest.server.kind, Endpoint::parse(&manifest.server.url)?)?;
-        manifest.server.url = server.endpoint().to_string();
-        Ok(Self { manifest, tolerated: Vec::new(), server, hashed: HashSet::new() })
+    /// Clients for the manifest's servers. Nothing is observed or started, and URLs lose their credentials.
+    pub fn unobserved(chosen: Manifest) -> Result<Self> {
+        let mut manifest = chosen.clone();
+        if chosen.candidates.iter().all(|candidate| candidate.server.is_some()) {
+            manifest.server = ServerSpec::default();
+        }
+        let mut servers: Vec<Rc<dyn Server>> = Vec::new();
+        for (index, candidate) in chosen.candidates.iter().enumerate() {
+            let mut spec = chosen.server_of(candidate).clone();
+            let twin = chosen.candidates[..index].iter().position(|other| *chosen.server_of(other) == spec);
+            let server = connect(&mut spec, candidate)?;
+            servers.push(twin.map_or(server, |twin| Rc::clone(&servers[twin])));
+            *manifest.server_at_mut(index) = spec;
+        }
+        Ok(Self { manifest, tolerated: Vec::new(), servers, weights: Weights::default() })
     }
 
     /// Keeps what the user chose, and renews what is observed.
     pub async fn freeze(chosen: Manifest, hashing: Hashing) -> Result<Self> {
         let mut stack = Self::unobserved(chosen)?;
-        stack.observe(hashing, |missing| missing).await?;
+        stack.hash_binaries()?;
+        stack.observe(&stack.all(), hashing, |missing| missing).await?;
+        stack.settle()?;
+        Ok(stack)
+    }
+
+    /// As much of a freeze as can be had without starting a server or reading weights.
+    pub async fn preview(chosen: Manifest) -> Result<Self> {
+        let mut stack = Self::unobserved(chosen)?;
+        let mut running = stack.all();
+        running.retain(|&index| stack.server(index).managed().is_none());
+        stack.observe(&running, Hashing::Skip, |missing| missing).await?;
         stack.settle()?;
         Ok(stack)
     }
 
     /// Fails with [`ErrorKind::Drift`] when the live stack is not the frozen one, which `source` names.
     pub async fn verify(frozen: &Manifest, source: &str, remedy: &str) -> Result<Self> {
-        if frozen.server.observed.is_none()
-            || frozen.candidates.iter().any(|candidate| candidate.observed.is_none())
-        {
+        let is_frozen = |candidate: &Candidate| {
+            candidate.observed.is_some() && frozen.server_of(candidate).observed.is_some()
+        };
+        if !frozen.candidates.iter().all(is_frozen) {
             return Err(Error::input(format!("{source} is not frozen: an `observed` table is missing"))
                 .help(format!("freeze it: jsonassay freeze {source} --like {source}")));
         }
         let headline = format!("the stack differs from {source}");
+        let refuse =
+            |found: &[Difference]| refuse_drift(&headline, found).map_err(|error| error.help(remedy));
         let mut stack = Self::unobserved(frozen.clone())?;
-        stack.observe(Hashing::Read, |missing| missing_model(&headline, missing)).await?;
-        let pairs = frozen.candidates.iter().zip(&stack.manifest.candidates);
-        let mut differences = server_differences(&frozen.server, &stack.manifest.server);
-        differences.extend(pairs.flat_map(|(old, new)| candidate_differences(old, new)));
-        refuse_drift(&headline, &differences).map_err(|error| error.help(remedy))?;
-        stack.tolerated = differences;
+        // A binary that is not the frozen one is never started.
+        stack.hash_binaries().map_err(|missing| missing_part(&headline, missing))?;
+        refuse(&stack.differences_from(frozen))?;
+        stack.observe(&stack.all(), Hashing::Read, |missing| missing_part(&headline, missing)).await?;
+        stack.tolerated = stack.differences_from(frozen);
+        refuse(&stack.tolerated)?;
         stack.settle().map_err(|error| error.at(source))?;
         Ok(stack)
     }
 
-    pub fn server(&self, _candidate: usize) -> &dyn Server {
-        &*self.server
+    pub fn server(&self, candidate: usize) -> &dyn Server {
+        &*self.servers[candidate]
     }
 
-    pub fn server_spec(&self, _candidate: usize) -> &ServerSpec {
-        &self.manifest.server
+    pub fn server_spec(&self, candidate: usize) -> &ServerSpec {
+        self.manifest.server_of(&self.manifest.candidates[candidate])
+    }
+
+    /// The first candidate on the same server as this one.
+    pub fn first_on_server(&self, candidate: usize) -> usize {
+        let is_same = |server| Rc::ptr_eq(server, &self.servers[candidate]);
+        self.servers.iter().position(is_same).unwrap_or(candidate)
+    }
+
+    /// Gives each managed server a new log file in `folder`, which begins with the server's name.
+    pub fn keep_logs(&self, folder: &Path) -> Result<()> {
+        for index in self.all().into_iter().filter(|&index| self.first_on_server(index) == index) {
+            let Some(managed) = self.server(index).managed() else { continue };
+            let mut names = (1_u32..).map(|number| folder.join(format!("server-{number}.log")));
+            let log = names.find(|log| log.symlink_metadata().is_err()).expect("some number is free");
+            let heading = format!("# {}\n", self.server_spec(index).address());
+            std::fs::write(&log, heading).map_err(|cause| Error::cannot_write(&log, &cause))?;
+            managed.log_to(&log);
+        }
+        Ok(())
     }
 
     /// Starts to measure other processes' load, if the candidate's server runs on this machine.
     pub fn watch_cpu(&self, candidate: usize) -> Option<CpuWatch> {
+        CpuWatch::start(self.process(candidate)?)
+    }
+
+    fn process(&self, candidate: usize) -> Option<u32> {
         self.server_spec(candidate).hardware()?;
-        CpuWatch::start(process::find(self.server(candidate))?)
+        process::find(self.server(candidate))
     }
 
     /// Checks that a candidate and its server are as they were observed, by the server's own digests.
@@ -83,54 +131,78 @@ impl Stack {
         const HEADLINE: &str = "the stack changed during the run";
         let (server, spec, candidate) =
             (self.server(index), self.server_spec(index), &self.manifest.candidates[index]);
-        let facts =
-            ServerFacts { version: server.version().await?, ..spec.observed.clone().unwrap_or_default() };
-        let info = server.inspect(&candidate.model).await.map_err(|error| missing_model(HEADLINE, error))?;
+        let (version, software) = (server.version().await?, server.dialect());
+        let facts = ServerFacts { version, software, ..spec.observed.clone().unwrap_or_default() };
+        let info = server.inspect(&candidate.model).await.map_err(|error| missing_part(HEADLINE, error))?;
+        let was_hashed = candidate.observed.as_ref().is_some_and(|facts| facts.weights_hashed);
+        let model = match info.facts.weights_sha256 {
+            None if was_hashed => self.weights.attest(server, &candidate.model, info)?,
+            _ => info.facts,
+        };
         let mut differences = server_differences(spec, &ServerSpec { observed: Some(facts), ..spec.clone() });
         differences.extend(candidate_differences(
             candidate,
-            &Candidate { observed: Some(info.facts), ..candidate.clone() },
+            &Candidate { observed: Some(model), ..candidate.clone() },
         ));
         // Any change of digest reloads the model under a running measurement.
         differences.iter_mut().for_each(|difference| difference.drift = true);
         refuse_drift(HEADLINE, &differences)
     }
 
-    async fn observe(&mut self, hashing: Hashing, on_missing: impl Fn(Error) -> Error) -> Result<()> {
-        let version = self.server.version().await?;
-        let hardware = process::find(&*self.server).map(|_| Hardware::observe());
-        self.manifest.server.observed =
-            Some(ServerFacts { version, prompt_cache: Some(self.server.prompt_cache()), hardware });
+    fn all(&self) -> Vec<usize> {
+        (0..self.servers.len()).collect()
+    }
+
+    fn differences_from(&self, frozen: &Manifest) -> Vec<Difference> {
+        let mut differences = Vec::new();
+        for (index, (old, new)) in frozen.candidates.iter().zip(&self.manifest.candidates).enumerate() {
+            if self.first_on_server(index) == index {
+                let owner = if new.server.is_some() { format!("{} ", new.name) } else { String::new() };
+                let found = server_differences(frozen.server_of(old), self.server_spec(index)).into_iter();
+                differences.extend(found.map(|one| Difference { field: owner.clone() + &one.field, ..one }));
+            }
+            differences.extend(candidate_differences(old, new));
+        }
+        differences
+    }
+
+    fn hash_binaries(&mut self) -> Result<()> {
+        for index in self.all() {
+            let hash = self.server(index).managed().map(Managed::binary_sha256).transpose()?;
+            self.manifest.server_at_mut(index).observed.get_or_insert_default().binary_sha256 = hash;
+        }
+        Ok(())
+    }
+
+    async fn observe(
+        &mut self,
+        candidates: &[usize],
+        hashing: Hashing,
+        on_missing: impl Fn(Error) -> Error,
+    ) -> Result<()> {
         // Everything that is quick to find comes before the first blob is read.
         let mut infos = Vec::new();
-        for (index, candidate) in self.manifest.candidates.iter().enumerate() {
-            let server = self.server(index);
+        for &index in candidates {
+            let (server, first) = (Rc::clone(&self.servers[index]), self.first_on_server(index));
+            let mut facts = self.server_spec(first).observed.clone().unwrap_or_default();
+            if first == index {
+                facts.version = server.version().await.map_err(&on_missing)?;
+                (facts.software, facts.prompt_cache) = (server.dialect(), Some(server.prompt_cache()));
+                facts.hardware = process::find(&*server).map(|_| Hardware::observe());
+            }
+            self.manifest.server_at_mut(index).observed = Some(facts);
+            let candidate = &self.manifest.candidates[index];
             server
                 .check_options(&candidate.options)
                 .map_err(|error| error.at(format!("candidate `{}`", candidate.name)))?;
             infos.push(server.inspect(&candidate.model).await.map_err(&on_missing)?);
         }
-        for (candidate, mut info) in self.manifest.candidates.iter_mut().zip(infos) {
-            if let (Hashing::Read, Some(path), Some(claimed)) =
-                (hashing, &info.weights_path, &info.facts.weights_sha256)
-            {
-                if !self.hashed.contains(claimed)
-                    && path.is_file()
-                    && let Ok(actual) = sha256_of_file(path)
-                {
-                    if actual != *claimed {
-                        return Err(Error::drift(format!(
-                            "the weights of `{}` are damaged or were replaced",
-                            candidate.model
-                        ))
-                        .detail(format!("weights   named {claimed}, found {actual}"))
-                        .help(format!("delete {} and pull or create the model again", path.display())));
-                    }
-                    self.hashed.insert(actual);
-                }
-                info.facts.weights_hashed = self.hashed.contains(claimed);
-            }
-            candidate.observed = Some(info.facts);
+        for (&index, info) in candidates.iter().zip(infos) {
+            let candidate = &mut self.manifest.candidates[index];
+            candidate.observed = Some(match hashing {
+                Hashing::Read => self.weights.attest(&*self.servers[index], &candidate.model, info)?,
+                Hashing::Skip => info.facts,
+            });
         }
         Ok(())
     }
@@ -139,11 +211,13 @@ impl Stack {
     fn settle(&mut self) -> Result<()> {
         for candidate in &mut self.manifest.candidates {
             let settings = candidate.settings();
-            let ModelFacts { context_limit, can_think, .. } = candidate.observed.clone().unwrap_or_default();
+            let ModelFacts { context_limit, context_fixed, can_think, .. } =
+                candidate.observed.clone().unwrap_or_default();
             let name = &candidate.name;
             if let Some(limit) = context_limit.filter(|&limit| limit < settings.context) {
+                let holder = if context_fixed { "server" } else { "model" };
                 return Err(Error::input(format!(
-                    "the candidate `{name}` asks for a context of {} tokens, and its model has {limit}",
+                    "the candidate `{name}` asks for a context of {} tokens, and its {holder} has {limit}",
                     settings.context
                 ))
                 .help(format!("set context={limit} or less")));
@@ -154,15 +228,17 @@ impl Stack {
                 ))
                 .help("remove `think`, or set it to false"));
             }
-            (candidate.context, candidate.max_tokens) = (Some(settings.context), Some(settings.max_tokens));
-            candidate.think = settings.think;
+            if !context_fixed {
+                candidate.context = Some(settings.context);
+            }
+            (candidate.max_tokens, candidate.think) = (Some(settings.max_tokens), settings.think);
         }
         Ok(())
     }
 }
 
-/// A model that a manifest names and the server lacks is drift, and not a typing error.
-fn missing_model(headline: &str, error: Error) -> Error {
+/// A model or binary that a manifest names and that is gone is drift, and not a typing error.
+fn missing_part(headline: &str, error: Error) -> Error {
     match error.kind {
         ErrorKind::Input => Error { help: error.help, ..Error::drift(headline).detail(error.message) },
         _ => error,

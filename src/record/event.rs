@@ -33,6 +33,10 @@ pub enum Event {
         attempt: u32,
         error: Option<String>,
     },
+    /// The candidate's managed server had died, and was started again.
+    Restarted {
+        candidate: String,
+    },
     Waited {
         reason: String,
         seconds: u64,

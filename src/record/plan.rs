@@ -102,7 +102,7 @@ impl Plan {
 
     /// The server that a candidate was measured on.
     pub fn server_of(&self, candidate: &str) -> Option<&ServerSpec> {
-        self.candidate(candidate).and(self.manifest.as_ref()).map(|manifest| &manifest.server)
+        Some(self.manifest.as_ref()?.server_of(self.candidate(candidate)?))
     }
 
     pub fn candidate(&self, name: &str) -> Option<&Candidate> {

@@ -23,21 +23,14 @@ impl Runner<'_> {
             .is_ok_and(|answer| answer.is_ok())
     }
 
-    /// Does an untimed step. If the server goes away, waits for it, checks that it is the same, and starts over.
+    /// Does an untimed step. If the server goes away, gets it back, checks that it is the same, and starts over.
     pub(super) async fn patiently(&self, candidate: usize, step: impl AsyncFn() -> Result<()>) -> Result<()> {
         let mut result = step().await;
         for _ in 0..MOST_OUTAGES {
             if !result.as_ref().is_err_and(|error| error.kind == ErrorKind::Unavailable) {
                 break;
             }
-            let endpoint = self.script.stack.server(candidate).endpoint();
-            let reason = format!("the server at {endpoint} to come back");
-            if !self.wait_for(&reason, self.patience.server, async || self.is_up(candidate).await).await? {
-                let limit = humantime::format_duration(self.patience.server);
-                return Err(Error::unavailable(format!(
-                    "the server at {endpoint} went away, and was not back after {limit}"
-                )));
-            }
+            self.bring_back(candidate).await?;
             result = match self.script.stack.recheck(candidate).await {
                 Ok(()) => step().await,
                 failed => failed,
@@ -46,9 +39,32 @@ impl Runner<'_> {
         result
     }
 
+    /// Restarts a server of our own, and waits for anyone else's.
+    async fn bring_back(&self, candidate: usize) -> Result<()> {
+        let server = self.script.stack.server(candidate);
+        if let Some(managed) = server.managed() {
+            if managed.revive().await? {
+                let candidate = self.script.plan.candidates[candidate].clone();
+                self.journal.note(Event::Restarted { candidate }).await?;
+            }
+            return Ok(());
+        }
+        let endpoint = server.endpoint();
+        let reason = format!("the server at {endpoint} to come back");
+        if self.wait_for(&reason, self.patience.server, async || self.is_up(candidate).await).await? {
+            return Ok(());
+        }
+        let limit = humantime::format_duration(self.patience.server);
+        Err(Error::unavailable(format!("the server at {endpoint} went away, and was not back after {limit}")))
+    }
+
     /// Holds the server for one visit, so that two runs on this machine take turns and spoil no timings.
     pub(super) async fn take_turn(&self, candidate: usize) -> Result<Option<File>> {
-        let address = self.script.stack.server(candidate).endpoint().identity();
+        let server = self.script.stack.server(candidate);
+        if server.managed().is_some() {
+            return Ok(None);
+        }
+        let address = server.endpoint().identity();
         let path = std::env::temp_dir().join(format!("jsonassay-{}.lock", &sha256(&address)[..16]));
         // Another user may own the file. Reading is enough to lock it, and never changes it.
         let Ok(file) = File::create_new(&path).or_else(|_| File::open(&path)) else { return Ok(None) };

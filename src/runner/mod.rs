@@ -72,6 +72,7 @@ impl<'a> Runner<'a> {
         patience: Patience,
         progress: &'a dyn Fn(Progress),
     ) -> Result<Self> {
+        stack.keep_logs(&run.folder)?;
         Ok(Self {
             script: Script::new(&run.plan, stack)?,
             judge: Judge::new(&run.plan.suite)?,

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::record::Plan;
 use crate::suite::Mode;
 
-/// Renders every prompt and, unless a crash is allowed, refuses a schema that would kill the server.
+/// Renders every prompt and, unless a crash is allowed, refuses a schema that would kill someone else's server.
 pub fn preflight(plan: &Plan, stack: &Stack, allow_crash: bool) -> Result<()> {
     let (script, suite) = (Script::new(plan, stack)?, &plan.suite);
     let cases: Vec<_> = plan.case_indices().into_iter().map(|case| &suite.cases[case]).collect();
@@ -17,14 +17,22 @@ pub fn preflight(plan: &Plan, stack: &Stack, allow_crash: bool) -> Result<()> {
     let (mut prompts_seen, mut schemas_seen) = (HashSet::new(), HashSet::new());
     for (index, candidate) in stack.manifest.candidates.iter().enumerate() {
         let server = stack.server(index);
-        let (is_new_prompt, address) = (prompts_seen.insert(&candidate.prompt), server.endpoint().identity());
+        if plan.protocol.cold > 0 && !server.can_unload() {
+            return Err(Error::input(format!(
+                "the server of `{}` cannot be told to unload its model, so it has no cold starts",
+                candidate.name
+            ))
+            .help("leave out --cold, or let jsonassay start the server with --binary"));
+        }
+        let is_new_prompt = prompts_seen.insert(&candidate.prompt);
         for case in &cases {
             if is_new_prompt {
                 script.prompters[index].messages(suite, case)?;
             }
             let schema = suite.server_schema(case);
             if guarded
-                && schemas_seen.insert((address.clone(), std::ptr::from_ref(schema)))
+                && server.managed().is_none()
+                && schemas_seen.insert((stack.first_on_server(index), std::ptr::from_ref(schema)))
                 && let Some(hazard) = server.hazard(schema)
             {
                 return Err(Error::input(format!(
@@ -34,7 +42,7 @@ pub fn preflight(plan: &Plan, stack: &Stack, allow_crash: bool) -> Result<()> {
                 .detail(format!("{} has a `(?` group: {}", hazard.pointer, hazard.pattern))
                 .help(
                     "rewrite the pattern, give the suite a `server_schema` without it, or run --modes free; \
-                           --allow-crash sends it anyway",
+                     --binary starts a private server for it, and --allow-crash sends it anyway",
                 ));
             }
         }
@@ -42,12 +50,13 @@ pub fn preflight(plan: &Plan, stack: &Stack, allow_crash: bool) -> Result<()> {
     Ok(())
 }
 
-/// The body of the first scored request, exactly as it would be sent.
-pub fn first_request(plan: &Plan, stack: &Stack) -> Result<String> {
+/// Where the first scored request would go, and its body exactly as it would be sent.
+pub fn first_request(plan: &Plan, stack: &Stack) -> Result<(String, String)> {
     let script = Script::new(plan, stack)?;
     let visit = visits(plan).next().expect("a plan has a candidate and a round");
     let (mode, case) = (visit.modes[0], visit.cases[0]);
     let messages = script.prompters[visit.candidate].messages(&plan.suite, &plan.suite.cases[case])?;
     let seed = attempt_seed(plan.protocol.seed, &visit.request(plan, mode, case), 1);
-    Ok(stack.server(visit.candidate).request_body(&script.chat(visit.candidate, mode, case, &messages, seed)))
+    let chat = script.chat(visit.candidate, mode, case, &messages, seed);
+    Ok((stack.server_spec(visit.candidate).address(), stack.server(visit.candidate).request_body(&chat)))
 }

@@ -203,7 +203,7 @@ impl Runner<'_> {
         self.unload(candidate).await?;
         let residents = stack.server(candidate).residents().await?;
         for (other, settings) in self.script.settings.iter().enumerate() {
-            if stack.server(other).endpoint() == stack.server(candidate).endpoint()
+            if stack.first_on_server(other) == stack.first_on_server(candidate)
                 && residents.iter().any(|resident| resident.name == settings.model)
             {
                 self.unload(other).await?;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::net::{IpAddr, Ipv6Addr};
 
+use percent_encoding::percent_decode_str;
 use reqwest::Url;
 
 use crate::error::{Error, Result};
@@ -13,6 +14,7 @@ const OLLAMA_PORT: u16 = 11434;
 pub struct Endpoint {
     /// May hold credentials, so it is only ever handed to the HTTP client.
     url: Url,
+    key: Option<String>,
 }
 
 impl Endpoint {
@@ -39,7 +41,39 @@ impl Endpoint {
         } {
             url.set_host(Some(loopback)).map_err(|cause| invalid(&cause))?;
         }
-        Ok(Self { url })
+        Ok(Self { url, key: None })
+    }
+
+    /// The same address with an API key, unless that is empty or cannot stand in a header.
+    pub fn with_key(self, key: &str) -> Option<Self> {
+        let fits = !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ');
+        fits.then(|| Self { key: Some(key.to_owned()), ..self })
+    }
+
+    pub(super) fn key(&self) -> Option<&str> {
+        self.key.as_deref()
+    }
+
+    /// Takes the key and the password out of a server's words, also where they are escaped as in JSON.
+    pub(super) fn redact(&self, text: &str) -> String {
+        let password = self.url.password().map(|typed| percent_decode_str(typed).decode_utf8_lossy());
+        let secrets = self.key().into_iter().chain(password.as_deref());
+        secrets.fold(text.to_owned(), |text, secret| {
+            let escaped = secret.replace('\\', "\\\\").replace('"', "\\\"");
+            let spellings = [&escaped.replace('/', "\\/"), &escaped, secret];
+            spellings.iter().fold(text, |text, spelling| text.replace(spelling, "•••"))
+        })
+    }
+
+    /// The server's root, and whether the address had OpenAI's `/v1` after it.
+    pub(super) fn without_v1(mut self) -> (Self, bool) {
+        let root = self.url.path().trim_end_matches('/').strip_suffix("/v1").map(str::to_owned);
+        root.iter().for_each(|root| self.url.set_path(root));
+        (self, root.is_some())
+    }
+
+    pub(super) fn has_path(&self) -> bool {
+        self.url.path() != "/"
     }
 
     pub fn port(&self) -> u16 {

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use reqwest::header::CONTENT_TYPE;
-use reqwest::{Client, RequestBuilder, Response, StatusCode};
+use reqwest::{Client, Method, RequestBuilder, Response, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::timeout;
@@ -15,6 +15,8 @@ use crate::error::{Error, Result};
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 /// For questions that need no model, such as the version.
 pub(super) const QUESTION_LIMIT: Duration = Duration::from_secs(30);
+pub(super) const LOAD_LIMIT: Duration = Duration::from_mins(15);
+const MAX_ERROR_BYTES: usize = 2000;
 const MAX_LINE_BYTES: usize = 16 << 20;
 
 pub(super) struct Http {
@@ -42,8 +44,40 @@ impl Http {
         Ok(Self { endpoint, client, start_hint })
     }
 
+    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let request = self.client.request(method, self.endpoint.join(path));
+        self.endpoint.key().into_iter().fold(request, RequestBuilder::bearer_auth)
+    }
+
+    /// The error for an answer that this kind of server would not give.
+    pub fn unexpected(&self, path: &str, what: &str) -> Error {
+        Error::unavailable(format!("{}{path} answered {}", self.endpoint, self.storable(what)))
+            .help("check that the URL and --server name the right server, and read its log")
+    }
+
+    /// A server's words with no secret in them. They are cut afterwards, so that no part of one is left.
+    fn storable(&self, words: &str) -> String {
+        let mut words = self.endpoint.redact(words);
+        words.truncate(words.floor_char_boundary(MAX_ERROR_BYTES));
+        words
+    }
+
+    pub fn make_storable(&self, reply: &mut Reply) {
+        reply.error = reply.error.take().map(|error| self.storable(&error));
+    }
+
+    fn describe_failure(&self, status: StatusCode, body: &[u8]) -> String {
+        let text = match serde_json::from_slice::<Value>(body) {
+            Ok(json) if !json["error"].is_null() => error_text(&json["error"]),
+            Ok(json) if json["message"].is_string() => error_text(&json),
+            _ if status.is_redirection() => "a redirect, which is never followed".to_owned(),
+            _ => self.endpoint.redact(String::from_utf8_lossy(body).trim()).chars().take(300).collect(),
+        };
+        format!("HTTP {}: {text}", status.as_u16())
+    }
+
     fn post(&self, path: &str, body: String) -> RequestBuilder {
-        self.client.post(self.endpoint.join(path)).header(CONTENT_TYPE, "application/json").body(body)
+        self.request(Method::POST, path).header(CONTENT_TYPE, "application/json").body(body)
     }
 
     /// An untimed GET, or a POST where there is a body, that is answered with JSON.
@@ -55,7 +89,7 @@ impl Http {
     ) -> Result<T> {
         let request = match body {
             Some(body) => self.post(path, body),
-            None => self.client.get(self.endpoint.join(path)),
+            None => self.request(Method::GET, path),
         };
         let unreachable = |cause: reqwest::Error| {
             Error::unavailable(format!("cannot reach the server at {}: {}", self.endpoint, root_cause(cause)))
@@ -64,14 +98,18 @@ impl Http {
         let response = request.timeout(limit).send().await.map_err(unreachable)?;
         let status = response.status();
         let body = read_body(response).await.map_err(unreachable)?;
-        let unexpected = |what: String| {
-            Error::unavailable(format!("{}{path} answered {what}", self.endpoint))
-                .help("check that the URL and --server name the right server, and read its log")
-        };
         if !status.is_success() {
-            return Err(unexpected(describe_failure(status, &body)));
+            let error = self.unexpected(path, &self.describe_failure(status, &body));
+            return Err(match status {
+                StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => error.help(
+                    "put the server's API key in an environment variable, and name that with --api-key-env \
+                     or the candidate's api_key_env",
+                ),
+                _ => error,
+            });
         }
-        serde_json::from_slice(&body).map_err(|cause| unexpected(format!("something unexpected: {cause}")))
+        serde_json::from_slice(&body)
+            .map_err(|cause| self.unexpected(path, &format!("something unexpected: {cause}")))
     }
 
     /// Sends a timed request and hands each line of the answer, with its arrival time, to `read`, which breaks
@@ -98,7 +136,7 @@ impl Http {
             };
             let status = response.status();
             if !status.is_success() {
-                let failure = describe_failure(status, &read_body(response).await.unwrap_or_default());
+                let failure = self.describe_failure(status, &read_body(response).await.unwrap_or_default());
                 reply.fail(classify(&failure), &failure);
                 return None;
             }
@@ -119,6 +157,7 @@ impl Http {
             Ok(Some(mut response)) => _ = timeout(Duration::from_millis(5), response.chunk()).await,
             Ok(None) => {}
         }
+        self.make_storable(&mut reply);
         reply
     }
 }
@@ -161,15 +200,6 @@ async fn read_body(mut response: Response) -> reqwest::Result<Vec<u8>> {
 /// The text of an `error` member, which is a string or an object with a `message`.
 pub(super) fn error_text(error: &Value) -> String {
     error.as_str().or(error["message"].as_str()).map_or_else(|| error.to_string(), str::to_owned)
-}
-
-fn describe_failure(status: StatusCode, body: &[u8]) -> String {
-    let text = match serde_json::from_slice::<Value>(body) {
-        Ok(json) if !json["error"].is_null() => error_text(&json["error"]),
-        _ if status.is_redirection() => "a redirect, which is never followed".to_owned(),
-        _ => String::from_utf8_lossy(&body[..body.len().min(300)]).trim().to_owned(),
-    };
-    format!("HTTP {}: {text}", status.as_u16())
 }
 
 fn root_cause(error: reqwest::Error) -> String {

@@ -2,10 +2,14 @@
 
 mod chat;
 mod endpoint;
+mod failure;
 mod hazard;
 mod http;
+mod managed;
 mod model;
 mod ollama;
+mod openai;
+mod options;
 mod reply;
 mod setting;
 
@@ -17,7 +21,9 @@ use serde_json::Value;
 pub use chat::{Chat, Settings};
 pub use endpoint::Endpoint;
 pub use hazard::Hazard;
+pub use managed::{KvCache, Launch, Managed};
 pub use model::{ModelFacts, ModelInfo, Resident};
+pub use openai::Dialect;
 pub use reply::{Outcome, Reply, ServerTimings};
 pub use setting::{Options, Setting, Think};
 
@@ -30,6 +36,8 @@ spelled_enum! {
     ServerKind {
         #[default]
         Ollama = "ollama",
+        LlamaCpp = "llama.cpp",
+        OpenAi = "openai",
     }
 }
 
@@ -40,16 +48,34 @@ spelled_enum! {
         Latest = "latest-prompt",
         /// Older prompts come back too, until the model is unloaded.
         UntilUnload = "until-unload",
+        /// Every request turns reuse off, so not even the instructions are cached.
+        Off = "off",
+        /// The server neither tells nor can be told.
+        Unknown = "unknown",
     }
 }
 
 /// A model server. Only [`Server::chat`] is timed.
 #[async_trait(?Send)]
 pub trait Server {
-    fn endpoint(&self) -> &Endpoint;
+    /// A managed server has another port after each start.
+    fn endpoint(&self) -> Endpoint;
+
+    /// The server's controls, if we started it.
+    fn managed(&self) -> Option<&Managed> {
+        None
+    }
 
     /// Asks the server what it is, which also shows that it is up.
     async fn version(&self) -> Result<Option<String>>;
+
+    /// The software behind an OpenAI-compatible API, once [`Server::version`] has answered.
+    fn dialect(&self) -> Option<Dialect> {
+        None
+    }
+
+    /// Takes a manifest's word for the dialect, until the server is asked.
+    fn assume(&self, _dialect: Dialect) {}
 
     /// Known once [`Server::version`] has answered.
     fn prompt_cache(&self) -> PromptCache;
@@ -75,7 +101,11 @@ pub trait Server {
     /// Returns when the model is ready to answer.
     async fn load(&self, settings: &Settings) -> Result<Option<Resident>>;
 
-    /// Returns when the model and its prompt cache are gone.
+    fn can_unload(&self) -> bool {
+        true
+    }
+
+    /// Returns when the model and its prompt cache are gone, where the server can unload.
     async fn unload(&self, settings: &Settings) -> Result<()>;
 
     /// The body of the request, exactly as [`Server::chat`] sends it.
@@ -89,5 +119,7 @@ pub trait Server {
 pub fn client(kind: ServerKind, endpoint: Endpoint) -> Result<Rc<dyn Server>> {
     match kind {
         ServerKind::Ollama => Ok(Rc::new(ollama::Ollama::new(endpoint)?)),
+        ServerKind::LlamaCpp => Ok(Rc::new(openai::OpenAi::llama_cpp(endpoint, None)?)),
+        ServerKind::OpenAi => Ok(Rc::new(openai::OpenAi::generic(endpoint)?)),
     }
 }

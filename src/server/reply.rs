@@ -1,5 +1,7 @@
 //! What came back from one attempt, untouched.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use crate::spelled_enum;
@@ -105,6 +107,15 @@ impl Reply {
 
     pub(super) fn fail(&mut self, outcome: Outcome, error: &str) {
         self.outcome = outcome;
-        self.error = Some(error[..error.floor_char_boundary(2000)].to_owned());
+        self.error = Some(error.to_owned());
+    }
+
+    /// Puts a load that came before the request on the request's clock.
+    pub(super) fn add_load(&mut self, load: Duration) {
+        let load_us = load.as_micros() as u64;
+        for time in [&mut self.wall_us, &mut self.first_token_us, &mut self.first_answer_us] {
+            *time = time.map(|micros| micros + load_us);
+        }
+        self.server.get_or_insert_default().load_us = Some(load_us);
     }
 }

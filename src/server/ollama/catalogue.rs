@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::digest::{sha256, sha256_of_json};
 use crate::error::{Error, Result, closest};
 use crate::server::http::{Http, QUESTION_LIMIT};
+use crate::server::model::{cloud_model, refuse_cloud_name};
 use crate::server::{ModelFacts, ModelInfo};
 
 /// An entry of `/api/tags` or `/api/ps`.
@@ -37,7 +38,7 @@ pub(super) async fn list(http: &Http, path: &str) -> Result<Vec<Listed>> {
 }
 
 /// Ollama ignores letter case, and supplies its own registry, namespace and tag.
-fn full_name(model: &str) -> String {
+pub fn full_name(model: &str) -> String {
     let model = model.to_lowercase();
     let short = model.trim_start_matches("registry.ollama.ai/").trim_start_matches("library/");
     let tagged = short.rsplit('/').next().is_some_and(|last| last.contains(':'));
@@ -70,13 +71,7 @@ struct Shown {
 }
 
 pub(super) async fn inspect(http: &Http, model: &str) -> Result<ModelInfo> {
-    let cloud = || {
-        Error::input(format!("`{model}` is a cloud model: it has no weights to freeze, and the documents would leave this machine"))
-            .help("choose a local model")
-    };
-    if model.ends_with(":cloud") || (model.contains(':') && model.ends_with("-cloud")) {
-        return Err(cloud());
-    }
+    refuse_cloud_name(model)?;
     let all = list(http, "/api/tags").await?;
     let Some(listed) = all.iter().find(|listed| listed.is(model)) else {
         let near = closest(model, all.iter().map(|listed| listed.name.as_str()));
@@ -88,7 +83,7 @@ pub(super) async fn inspect(http: &Http, model: &str) -> Result<ModelInfo> {
     let shown: Shown =
         http.ask("/api/show", Some(json!({"model": model}).to_string()), QUESTION_LIMIT).await?;
     if [&listed.remote_host, &shown.remote_host].into_iter().flatten().any(|host| !host.is_empty()) {
-        return Err(cloud());
+        return Err(cloud_model(model));
     }
     Ok(describe(listed, &shown))
 }
@@ -106,7 +101,6 @@ fn describe(listed: &Listed, shown: &Shown) -> ModelInfo {
     parameters.sort();
     let facts = ModelFacts {
         weights_sha256: weights.map(|(_, hash)| hash.to_owned()),
-        weights_hashed: false,
         manifest_digest: listed.digest.clone(),
         quantization: text(&shown.details["quantization_level"]),
         parameter_count: shown.model_info["general.parameter_count"].as_u64(),
@@ -121,8 +115,13 @@ fn describe(listed: &Listed, shown: &Shown) -> ModelInfo {
         system_sha256: Some(sha256_of_json(&(&shown.system, shown.messages.as_deref().unwrap_or_default()))),
         parameters_sha256: Some(sha256_of_json(&parameters)),
         addons_sha256: Some(addons.map(|(_, hash)| hash.to_owned()).collect()),
+        ..ModelFacts::default()
     };
-    ModelInfo { facts, weights_path: weights.map(|(path, _)| PathBuf::from(path)) }
+    ModelInfo {
+        trained_context: facts.context_limit,
+        facts,
+        weights_path: weights.map(|(path, _)| PathBuf::from(path)),
+    }
 }
 
 /// The path and hash of each blob that a Modelfile names with `command`.

@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::server::failure::classify;
 use crate::server::http::{Http, error_text};
 use crate::server::{Chat, Options, Outcome, Reply, ServerTimings, Think};
 use crate::suite::Message;
@@ -119,42 +120,4 @@ fn finish(reply: &mut Reply, last: &Line) {
         Some("length") => Outcome::OutputLimit,
         _ => Outcome::of_text(&reply.output),
     };
-}
-
-fn classify(error: &str, constrained: bool) -> Outcome {
-    const SCHEMA_REJECTED: [&str; 5] =
-        ["json schema", "invalid format", "grammar", "required for format", "sampling context"];
-    let error = error.to_lowercase();
-    if error.contains("context")
-        && (error.contains("exceed") || error.contains("longer than"))
-        && !error.contains("deadline")
-    {
-        Outcome::ContextOverflow
-    } else if constrained
-        && !error.contains("runner")
-        && SCHEMA_REJECTED.iter().any(|words| error.contains(words))
-    {
-        Outcome::SchemaRejected
-    } else {
-        Outcome::ServerError
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_servers_messages_name_their_outcome() {
-        for (message, outcome) in [
-            ("the input length exceeds the context length", Outcome::ContextOverflow),
-            ("the prompt is longer than the context length currently available", Outcome::ContextOverflow),
-            ("context deadline exceeded", Outcome::ServerError),
-            ("invalid JSON schema in format", Outcome::SchemaRejected),
-            ("model runner has unexpectedly stopped", Outcome::ServerError),
-        ] {
-            assert_eq!(classify(message, true), outcome, "{message}");
-        }
-        assert_eq!(classify("invalid format", false), Outcome::ServerError);
-    }
 }

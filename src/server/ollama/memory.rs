@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use super::catalogue::{Listed, inspect, list};
 use super::chat;
 use crate::error::{Error, Result};
-use crate::server::http::{Http, QUESTION_LIMIT, error_text};
+use crate::server::http::{Http, LOAD_LIMIT, QUESTION_LIMIT, error_text};
+use crate::server::model::cannot_load;
 use crate::server::{Chat, Resident, Settings};
 
-const LOAD_LIMIT: Duration = Duration::from_mins(15);
 const UNLOAD_LIMIT: Duration = Duration::from_mins(2);
 
 impl From<Listed> for Resident {
@@ -42,11 +42,7 @@ async fn runner_of(http: &Http, model: &str) -> Result<Option<Listed>> {
 
 pub(super) async fn load(http: &Http, settings: &Settings) -> Result<Option<Resident>> {
     let Settings { model, context, .. } = settings;
-    let cannot_load = |why: String| {
-        Error::unavailable(format!("the server cannot load `{model}`"))
-            .detail(why)
-            .help("read the server's log; if memory is short, free some or lower `context`")
-    };
+    let cannot_load = |why| cannot_load(model, why);
     let body = chat::body(&Chat { settings, messages: &[], schema: None, seed: 0, timeout: LOAD_LIMIT });
     let answer: Value =
         http.ask("/api/chat", Some(body), LOAD_LIMIT).await.map_err(|error| cannot_load(error.message))?;

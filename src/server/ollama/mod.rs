@@ -12,6 +12,8 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::Value;
 
+pub(super) use catalogue::full_name;
+
 use super::http::{Http, QUESTION_LIMIT};
 use super::{
     Chat, Endpoint, Hazard, ModelInfo, Options, PromptCache, Reply, Resident, Server, Settings, hazard,
@@ -45,8 +47,8 @@ fn parse_release(version: &str) -> Option<Release> {
 
 #[async_trait(?Send)]
 impl Server for Ollama {
-    fn endpoint(&self) -> &Endpoint {
-        &self.http.endpoint
+    fn endpoint(&self) -> Endpoint {
+        self.http.endpoint.clone()
     }
 
     async fn version(&self) -> Result<Option<String>> {

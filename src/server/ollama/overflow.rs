@@ -4,6 +4,7 @@
 //! earlier messages, then tokens, so that the reported count can look small.
 
 use super::chat::send;
+use crate::server::failure::stopped_short;
 use crate::server::http::Http;
 use crate::server::{Chat, Outcome, Reply, Settings};
 use crate::suite::Message;
@@ -13,11 +14,10 @@ const TEMPLATE_TOKENS: usize = 32;
 
 pub(super) async fn detect(http: &Http, chat: &Chat<'_>, reply: &mut Reply, reports_overflow: bool) {
     let Some(prompt_tokens) = reply.prompt_tokens.filter(|_| reply.outcome.is_judged()) else { return };
-    let Settings { context, max_tokens, .. } = *chat.settings;
+    let context = chat.settings.context;
     let written = reply.output_tokens.unwrap_or(0);
     let used = prompt_tokens.saturating_add(written);
-    let stopped_short = reply.outcome == Outcome::OutputLimit && written < max_tokens && used >= context;
-    if stopped_short || (!reports_overflow && used > context) {
+    if (stopped_short(reply, chat.settings) && used >= context) || (!reports_overflow && used > context) {
         reply.fail(
             Outcome::ContextOverflow,
             &format!("the prompt and the reply need more than {context} tokens"),

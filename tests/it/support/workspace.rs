@@ -57,7 +57,9 @@ impl Workspace {
         command
             .args(arguments.split_whitespace())
             .current_dir(self.folder.path())
-            .env("OLLAMA_HOST", &self.url);
+            .env("OLLAMA_HOST", &self.url)
+            .env("XDG_STATE_HOME", self.path("state"))
+            .env_remove("JSONASSAY_API_KEY");
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
