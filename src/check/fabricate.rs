@@ -14,10 +14,9 @@ use crate::suite::{Node, Shape, Suite};
 
 /// About how many cases are tried, besides those that bring a field no other has.
 const SAMPLE: usize = 200;
-/// The most cases that are tried, whatever fields are left.
+/// The most cases that are tried, whatever fields are left, and the most bytes of answers made from them.
 const MOST: usize = 2000;
-/// The most places of one key that are changed.
-const MAX_SITES: usize = 500;
+const MAX_BYTES: usize = 2 << 20;
 
 /// One place of a key.
 struct Site<'a> {
@@ -36,7 +35,7 @@ fn sites<'a>(
     required: bool,
     found: &mut Vec<Site<'a>>,
 ) {
-    let Some(node) = located.node.filter(|_| found.len() < MAX_SITES) else { return };
+    let Some(node) = located.node else { return };
     for (name, member) in located.members() {
         let pointer = format!("{pointer}/{}", name.replace('~', "~0").replace('/', "~1"));
         sites(member, shape.property(name), pointer, shape.requires(name), found);
@@ -77,16 +76,22 @@ struct Tester<'a> {
     judge: &'a Judge<'a>,
     report: &'a mut Report,
     outcomes: BTreeMap<usize, Outcome>,
+    /// The bytes judged so far, with each pair of unordered elements counted as one more.
+    bytes: usize,
 }
 
 pub(super) fn check<'a>(suite: &'a Suite, judge: &'a Judge<'a>, sound: &[usize], report: &'a mut Report) {
-    let mut tester = Tester { suite, judge, report, outcomes: BTreeMap::new() };
+    let mut tester = Tester { suite, judge, report, outcomes: BTreeMap::new(), bytes: 0 };
     let (stride, mut covered) = (sound.len().div_ceil(SAMPLE), HashSet::new());
     let chosen = sound.iter().enumerate().filter(|&(position, &case)| {
         let new_fields = judge.fields_of(case).iter().filter(|&&field| covered.insert(field)).count();
         new_fields > 0 || position % stride == 0
     });
-    chosen.take(MOST).for_each(|(_, &case)| tester.case(case));
+    for (_, &case) in chosen.take(MOST) {
+        if tester.bytes < MAX_BYTES {
+            tester.case(case);
+        }
+    }
 
     for (field, outcome) in tester.outcomes {
         // A fair tolerance may still cover the few keys that are near zero.
@@ -106,8 +111,10 @@ pub(super) fn check<'a>(suite: &'a Suite, judge: &'a Judge<'a>, sound: &[usize],
 
 impl Tester<'_> {
     fn verdict(&mut self, case: usize, answer: &Value) -> Verdict {
+        let text = answer.to_string();
         self.report.fabricated += 1;
-        self.judge.judge(case, &answer.to_string())
+        self.bytes += text.len();
+        self.judge.judge(case, &text)
     }
 
     fn misjudged(&mut self, case: usize, what: &str, answer: &Value, verdict: &Verdict) {
@@ -142,10 +149,18 @@ impl Tester<'_> {
         }
         let mut found = Vec::new();
         sites(Located::root(self.judge.layout(), key), shape, String::new(), false, &mut found);
+        let unordered =
+            found.iter().filter(|site| site.node.unordered).filter_map(|site| site.value.as_array());
+        let pairs: usize = unordered.map(|items| items.len().pow(2)).sum();
         for site in found.iter().filter(|site| !site.node.is_ignored()) {
+            let before = self.report.fabricated;
+            if self.bytes >= MAX_BYTES {
+                return;
+            }
             self.equivalent(index, &right, site);
             self.invalid(index, &right, site);
             self.wrong(index, &right, site, &others);
+            self.bytes += pairs * (self.report.fabricated - before);
         }
     }
 

@@ -88,9 +88,12 @@ fn is_complete(key: &Value, shape: Shape<'_>) -> bool {
 fn problem(suite: &Suite, judge: &Judge<'_>, case: &Case, key: &Value) -> Option<(String, &'static str)> {
     let partial = suite.judging.partial_keys;
     let validator = judge.validator(case).ok()?;
-    if !validator.is_valid(key)
-        && let Some(error) = validator.iter_errors(key).find(|error| !(partial && is_omission(error)))
-    {
+    let valid = validator.is_valid(key);
+    if !valid && !suite.schemas[case.schema].can_list_errors(key) {
+        return (!partial)
+            .then(|| ("fits no branch of the schema".to_owned(), "correct the key or the schema"));
+    }
+    if !valid && let Some(error) = validator.iter_errors(key).find(|error| !(partial && is_omission(error))) {
         let help = match () {
             _ if key.is_null() => "leave `expected` out for a case that has no key",
             _ if is_omission(&error) => {

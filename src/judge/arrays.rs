@@ -13,6 +13,8 @@ use crate::suite::Node;
 
 /// The most pairs of differing elements that are tried in one unordered array.
 const MAX_PAIRS: usize = 1_000_000;
+/// With more pairs than this, identical elements are paired first.
+const FEW_PAIRS: usize = 64;
 /// The cost of two elements whose `match_by` values differ.
 const UNRELATED: i64 = 1 << 44;
 
@@ -64,18 +66,33 @@ impl Comparer<'_> {
         key: &[Value],
         answer: &[Value],
     ) -> Compared<Partners> {
-        let mut partners = vec![None; key.len()];
-        let mut columns: Vec<usize> = (0..answer.len()).collect();
-        // Where near is enough, an identical partner may be needed elsewhere.
-        let is_equivalence = !node.holds_tolerance && !self.has_alternatives && !self.partial;
-        if is_equivalence && key.len() * answer.len() > 64 {
+        if key.len() * answer.len() > FEW_PAIRS {
             let mut identical: HashMap<String, Vec<usize>> = HashMap::new();
-            columns
+            answer
                 .iter()
-                .for_each(|&index| identical.entry(canonical(&answer[index])).or_default().push(index));
-            partners = key.iter().map(|expected| identical.get_mut(&canonical(expected))?.pop()).collect();
-            columns = identical.into_values().flatten().collect();
+                .zip(0..)
+                .for_each(|(actual, index)| identical.entry(canonical(actual)).or_default().push(index));
+            let partners: Partners =
+                key.iter().map(|expected| identical.get_mut(&canonical(expected))?.pop()).collect();
+            let columns: Vec<usize> = identical.into_values().flatten().collect();
+            // Where near is enough, an identical partner may be needed by an element that is left over.
+            let is_equivalence = !node.holds_tolerance && !self.has_alternatives && !self.partial;
+            if is_equivalence || columns.is_empty() || partners.iter().all(Option::is_some) {
+                return self.pair_the_rest([array, node], [key, answer], partners, &columns);
+            }
         }
+        let columns: Vec<usize> = (0..answer.len()).collect();
+        self.pair_the_rest([array, node], [key, answer], vec![None; key.len()], &columns)
+    }
+
+    /// Gives the key's elements that have no partner yet the best of the answer's `columns`.
+    fn pair_the_rest(
+        &self,
+        [array, node]: [&Node; 2],
+        [key, answer]: [&[Value]; 2],
+        mut partners: Partners,
+        columns: &[usize],
+    ) -> Compared<Partners> {
         let rows: Vec<usize> = (0..key.len()).filter(|&row| partners[row].is_none()).collect();
         if rows.is_empty() || columns.is_empty() {
             return Ok(partners);
@@ -86,7 +103,7 @@ impl Comparer<'_> {
             ));
         }
         let mut costs = Vec::with_capacity(columns.len());
-        for &column in &columns {
+        for &column in columns {
             let line = rows.iter().map(|&row| self.pairing_cost(array, node, &key[row], &answer[column]));
             costs.push((line.collect::<Compared<Vec<_>>>()?, column));
         }

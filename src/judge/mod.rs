@@ -10,6 +10,7 @@ mod rules;
 mod verdict;
 
 use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use jsonschema::error::ValidationErrorKind;
@@ -185,7 +186,10 @@ impl<'s> Judge<'s> {
         let gave_up = |error: ValidationError<'_>| {
             matches!(error.kind(), ValidationErrorKind::BacktrackLimitExceeded { .. })
         };
-        if validator.validate(answer).is_err_and(gave_up) && validator.iter_errors(answer).all(gave_up) {
+        if self.suite.schemas[case.schema].can_list_errors(answer)
+            && validator.validate(answer).is_err_and(gave_up)
+            && validator.iter_errors(answer).all(gave_up)
+        {
             return Err(format!("a `pattern` needed more than the limit of {MAX_REGEX_STEPS} steps"));
         }
         Ok(false)
@@ -201,6 +205,13 @@ impl<'s> Judge<'s> {
             }
         };
         match self.validator(case) {
+            Ok(validator) if validator.is_valid(&answer) => {}
+            Ok(_) if !self.suite.schemas[case.schema].can_list_errors(&answer) => {
+                explanation
+                    .problems
+                    .push("$ fails `anyOf`: no branch fits, and there are too many to say why".to_owned());
+                explanation.failed_keywords.push("anyOf".to_owned());
+            }
             Ok(validator) => validator.iter_errors(&answer).take(MAX_PROBLEMS).for_each(|error| {
                 explanation.problems.push(schema_problem(&error));
                 let keyword = error.kind().keyword();
@@ -245,23 +256,25 @@ impl<'s> Judge<'s> {
 
     /// A field is right only when nothing in it, and nothing that holds it, is wrong or missing.
     fn faults(&self, case: usize, mismatches: &[Mismatch<'_>]) -> Vec<FieldFault> {
-        let mut faults: Vec<FieldFault> = Vec::new();
-        let mut add = |field, kind, inherited| {
-            if !faults.iter().any(|fault| fault.field == field && (inherited || fault.kind == kind)) {
-                faults.push(FieldFault { field, kind, inherited });
-            }
-        };
-        mismatches.iter().for_each(|mismatch| add(mismatch.field, mismatch.kind, false));
+        if mismatches.is_empty() {
+            return Vec::new();
+        }
+        let fault = |field, kind, inherited| FieldFault { field, kind, inherited };
+        let mut faults: Vec<_> = mismatches.iter().map(|m| fault(m.field, m.kind, false)).collect();
+        faults.sort_unstable();
+        faults.dedup();
         let fields = self.fields();
-        let inside = |inner: usize, outer| {
-            std::iter::successors(fields[inner].parent, |&field| fields[field].parent)
-                .any(|field| field == outer)
-        };
+        let around =
+            |field: usize| std::iter::successors(fields[field].parent, |&outer| fields[outer].parent);
+        let holders: BTreeSet<usize> = faults.iter().flat_map(|fault| around(fault.field)).collect();
+        let whole: BTreeMap<usize, FaultKind> =
+            mismatches.iter().filter(|m| m.whole).map(|m| (m.field, m.kind)).collect();
+        let own = faults.len();
         for &field in self.fields_of(case) {
-            if let Some(cause) = mismatches.iter().find(|m| m.whole && inside(field, m.field)) {
-                add(field, cause.kind, true);
-            } else if mismatches.iter().any(|mismatch| inside(mismatch.field, field)) {
-                add(field, FaultKind::Wrong, true);
+            if faults[..own].binary_search_by_key(&field, |fault| fault.field).is_err() {
+                let from_outside = around(field).find_map(|outer| whole.get(&outer).copied());
+                let kind = from_outside.or(holders.contains(&field).then_some(FaultKind::Wrong));
+                faults.extend(kind.map(|kind| fault(field, kind, true)));
             }
         }
         faults

@@ -1,5 +1,6 @@
 //! A suite's JSON Schemas: self-contained, compiled without the network, and outlined.
 
+mod branching;
 mod bundle;
 mod sample;
 mod shape;
@@ -38,15 +39,29 @@ pub struct Schema {
     contract: OnceLock<String>,
     #[serde(skip)]
     outline: OnceLock<Outline>,
+    #[serde(skip)]
+    has_references: OnceLock<bool>,
 }
 
 impl Schema {
     pub fn new(judged: Value, server: Option<Value>) -> Self {
-        Self { judged, server, contract: OnceLock::new(), outline: OnceLock::new() }
+        Self {
+            judged,
+            server,
+            contract: OnceLock::new(),
+            outline: OnceLock::new(),
+            has_references: OnceLock::new(),
+        }
     }
 
     pub fn shape(&self) -> Shape<'_> {
         self.outline.get_or_init(|| Outline::of(&self.judged)).root()
+    }
+
+    /// Whether the errors of a value can be listed in reasonable time. Without `$ref`, they always can.
+    pub fn can_list_errors(&self, value: &Value) -> bool {
+        let has_references = self.has_references.get_or_init(|| self.judged.to_string().contains("\"$ref\""));
+        !has_references || branching::can_list_errors(&self.judged, value)
     }
 
     /// A hash of the schema without its annotations and the order of its keys.

@@ -186,6 +186,15 @@ fn the_review_flag_is_read_from_the_answer_and_from_the_key() {
 }
 
 #[test]
+fn a_deep_reply_to_a_recursive_union_fails_without_every_branch_being_listed() {
+    let list = json!({"type": "array", "items": {"$ref": "#"}});
+    let suite = suite_of("", &json!({"anyOf": [list, list]}), &[json!([])]);
+    let (judge, text) = (Judge::new(&suite).unwrap(), format!("{}1{}", "[".repeat(60), "]".repeat(60)));
+    assert_eq!(judge.judge(0, &text).schema, Some(false));
+    assert_eq!(judge.explain(0, &text).failed_keywords, ["anyOf"]);
+}
+
+#[test]
 fn a_limit_of_ours_is_reported_as_ours() {
     let suite = suite_of("", &json!({"pattern": "^(?=a)(a|aa)+\\1$"}), &[json!("aa")]);
     let judge = Judge::new(&suite).unwrap();
