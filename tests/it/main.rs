@@ -11,3 +11,4 @@ mod stored_formats;
 mod suite;
 mod support;
 mod survival;
+mod verdicts;
