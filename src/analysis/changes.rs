@@ -9,7 +9,8 @@ use crate::record::Plan;
 use crate::spelled_enum;
 
 /// Keys that say how something was found or reached, and not what it is.
-const INCIDENTAL: [&str; 5] = ["name", "url", "weights_hashed", "license", "server"];
+const INCIDENTAL: [&str; 8] =
+    ["name", "url", "api_key_env", "binary", "models_dir", "weights_hashed", "license", "server"];
 const SHOWN_OF_A_HASH: usize = 12;
 
 spelled_enum! {
@@ -29,7 +30,7 @@ pub struct Change {
     pub candidate: Option<String>,
     pub old: Option<String>,
     pub new: Option<String>,
-    /// All of it in words: "server version: 0.12.11 to 0.24.0".
+    /// All of it in words: "server version: was 0.12.11, now 0.24.0".
     pub text: String,
 }
 

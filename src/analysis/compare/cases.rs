@@ -108,7 +108,7 @@ impl Pairing {
         let were_failing = |ids: &[String]| format!(", of which {} failed before", ids.len());
         let kinds = [
             ("added cases", added, "added".to_owned()),
-            ("removed cases", removed, format!("removed{}", were_failing(removed_failing))),
+            ("removed cases", removed, format!("removed or not asked{}", were_failing(removed_failing))),
             ("edited cases", edited, format!("edited in input or contract{}", were_failing(edited_failing))),
             ("edited keys", rekeyed, "with a new key, which judges both runs".to_owned()),
         ];

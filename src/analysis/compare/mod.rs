@@ -11,6 +11,8 @@ mod sentences;
 mod side;
 mod speed;
 
+use std::cmp::Ordering;
+
 use chrono::{DateTime, Utc};
 use indexmap::IndexSet;
 use serde::Serialize;
@@ -30,7 +32,7 @@ use super::changes::Facts;
 use super::wording::points;
 use super::{Change, Doubt, Judged, Status};
 use crate::error::Result;
-use crate::record::Run;
+use crate::record::{Plan, Run};
 use crate::stats::Verdict;
 use crate::suite::View;
 
@@ -147,7 +149,8 @@ impl Comparison {
         }
         changed.extend(pairing.changes());
         changed.sort_by_key(|change| change.part);
-        let comparison = Self::decide(Some(&old_side), &new_side, &pairing, matching, asked);
+        let mut comparison = Self::decide(Some(&old_side), &new_side, &pairing, matching, asked);
+        comparison.doubts.extend(doubt_about_order(&old.plan, &new.run.plan));
         Ok(Self { changed: changed.into_iter().collect(), ..comparison })
     }
 
@@ -182,4 +185,14 @@ impl Comparison {
         sentences::complete(&mut comparison);
         comparison
     }
+}
+
+/// `compare prod latest` after a night that made no run, or with its arguments swapped, would pass for nothing.
+fn doubt_about_order(old: &Plan, new: &Plan) -> Option<Doubt> {
+    let message = match new.created.cmp(&old.created) {
+        Ordering::Equal if old.id == new.id => format!("Both sides are the same run, {}.", new.id),
+        Ordering::Less => "The run that is checked is older than the one it is held against.".to_owned(),
+        _ => return None,
+    };
+    Some(Doubt { kind: "order", message })
 }

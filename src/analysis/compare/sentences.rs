@@ -1,8 +1,11 @@
 //! A comparison's verdicts in plain words.
 
+use std::cmp::Reverse;
+
 use indexmap::IndexMap;
 
-use super::{Comparison, Latency, Pair, Shift};
+use super::{CaseChanges, Comparison, Latency, Pair, Shift};
+use crate::analysis::Standing;
 use crate::analysis::wording::{decimal, listed, points};
 use crate::stats::{Direction, Verdict};
 use crate::words::{count, some_of};
@@ -21,6 +24,12 @@ pub(super) fn complete(comparison: &mut Comparison) {
         let more = comparison.unpaired.len() - unpaired.len();
         let more = if more > 0 { format!("; and {more} more") } else { String::new() };
         sentence += &format!(" Not compared: {}{more}.", unpaired.join("; "));
+    }
+    let CaseChanges { paired, removed, edited, removed_failing, edited_failing, .. } = &comparison.cases;
+    let (gone, failing) = (removed.len() + edited.len(), removed_failing.len() + edited_failing.len());
+    if gone > 0 && *paired > 0 {
+        sentence +=
+            &format!(" That leaves out {} of the old run, {failing} of them failing.", count(gone, "case"));
     }
     comparison.sentence = sentence;
 }
@@ -46,7 +55,7 @@ fn overall(comparison: &Comparison) -> String {
         pairs.retain(|pair| pair.verdict == verdict);
         groups.push((verdict, pairs));
     }
-    groups.sort_by_key(|(verdict, _)| std::cmp::Reverse(crate::analysis::Standing::from(*verdict)));
+    groups.sort_by_key(|(verdict, _)| Reverse(Standing::from(*verdict)));
     if groups.len() <= MOST_CLAUSES {
         return groups.iter().map(|(_, pairs)| clause(comparison, pairs)).collect::<Vec<_>>().join("; ");
     }

@@ -8,6 +8,7 @@ use super::side::Met;
 use crate::analysis::Request;
 use crate::analysis::wording::decimal;
 use crate::environment::{Hardware, ServerSpec};
+use crate::server::PromptCache;
 use crate::stats::{LatencyRatio, Timing, Verdict, latency_ratio};
 use crate::words::count;
 
@@ -116,7 +117,7 @@ impl Latency {
 
 /// One server within one run is the same machine, whether or not it could be seen.
 fn incomparable((old, new): (&ServerSpec, &ServerSpec), same_run: bool) -> Option<&'static str> {
-    let cache = |server: &ServerSpec| server.observed.as_ref()?.prompt_cache;
+    let caches = [old, new].map(ServerSpec::prompt_cache);
     let machine = |server: &ServerSpec| {
         let Hardware { cpu, cores, gpu, gpu_memory_mib, .. } = server.hardware()?.clone();
         Some((cpu?, cores, gpu, gpu_memory_mib))
@@ -124,7 +125,10 @@ fn incomparable((old, new): (&ServerSpec, &ServerSpec), same_run: bool) -> Optio
     match machine(old).zip(machine(new)) {
         _ if same_run && old == new => None,
         _ if old.concurrency != new.concurrency => Some("the concurrency differs"),
-        _ if cache(old) != cache(new) => Some("the servers cache prompts differently"),
+        _ if caches[0] != caches[1] => Some("the servers cache prompts differently"),
+        _ if caches[0].is_none_or(|cache| cache == PromptCache::Unknown) => {
+            Some("the prompt cache is not known")
+        }
         None => Some("the hardware is not known to be the same"),
         Some((old, new)) => (old != new).then_some("the hardware differs"),
     }

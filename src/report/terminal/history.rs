@@ -1,6 +1,6 @@
 //! The history: for each candidate and mode, a line for each run, broken where something changed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anstyle::Style;
 
@@ -9,7 +9,7 @@ use super::{HEADING, Page, QUIET, WARNING};
 use crate::analysis::{History, HistoryRun, Point, Status, Trend};
 use crate::report::figures::{percent, percentile};
 use crate::stats::Rate;
-use crate::words::count;
+use crate::words::{count, some_of};
 
 /// Earlier runs are left to the other formats.
 const MOST_RUNS: usize = 30;
@@ -20,6 +20,13 @@ pub fn history(page: &mut Page, history: &History) {
     let runs: HashMap<&str, &HistoryRun> = history.runs.iter().map(|run| (run.run.as_str(), run)).collect();
     history.trends.iter().for_each(|one| trend(page, one, &runs));
     page.gap();
+    let shown: HashSet<&str> =
+        history.trends.iter().flat_map(|trend| &trend.points).map(|point| &*point.run).collect();
+    let others: Vec<&str> =
+        history.runs.iter().rev().map(|run| &*run.run).filter(|run| !shown.contains(run)).collect();
+    if !others.is_empty() {
+        page.paragraph(&format!("In no trend, having no answer outside `dev`: {}.", some_of(&others)));
+    }
     if history.trends.is_empty() {
         page.paragraph("There is no run with `eval` or `regression` cases yet.");
     } else {

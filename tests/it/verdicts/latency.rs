@@ -16,8 +16,7 @@ fn set_server(work: &Workspace, edit: impl Fn(&mut Value)) {
     edit_latest(work, "plan.json", |plan| {
         let server = &mut plan["manifest"]["server"];
         server["concurrency"] = json!(1);
-        server["observed"] =
-            json!({"version": "0.24.0", "prompt_cache": null, "hardware": {"cpu": "Z80", "cores": 8}});
+        server["observed"] = json!({"version": "0.24.0", "prompt_cache": "latest-prompt", "hardware": {"cpu": "Z80", "cores": 8}});
         edit(server);
     });
 }
@@ -76,7 +75,7 @@ fn latency_is_gated_only_when_asked_and_only_where_it_is_comparable() {
     let changes = [
         ("/observed/hardware", json!(null), "the hardware is not known to be the same"),
         ("/observed/hardware/cpu", json!("6502"), "the hardware differs"),
-        ("/observed/prompt_cache", json!("until_unload"), "the servers cache prompts differently"),
+        ("/observed/prompt_cache", json!("until-unload"), "the servers cache prompts differently"),
         ("/concurrency", json!(4), "the concurrency differs"),
     ];
     for (pointer, value, why) in changes {

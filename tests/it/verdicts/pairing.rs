@@ -30,7 +30,9 @@ fn added_removed_and_edited_cases_are_named_and_left_out() {
         "edited": ["case-6", "case-5"], "edited_failing": ["case-5"], "rekeyed": []});
     assert_eq!(found["cases"], expected);
     assert_eq!((&found["pairs"][0]["broke"], &found["pairs"][0]["gains"]), (&json!(["case-3"]), &json!(0)));
-    work.run(&format!("compare {old} {new}")).says("4 cases removed, of which 2 failed before");
+    work.run(&format!("compare {old} {new}"))
+        .says("4 cases removed or not asked, of which 2 failed before")
+        .says("That leaves out 6 cases of the old run, 3 of them failing.");
 }
 
 #[test]

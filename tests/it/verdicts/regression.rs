@@ -43,7 +43,7 @@ fn a_drop_is_a_regression_and_the_same_rise_is_a_pass() {
         .exits(1)
         .says("REGRESSION: m is worse than its baseline: right answers fell 20 points");
     let found = compare(&work, &format!("{bad} {good}"), 0);
-    assert_eq!(found["pairs"][0]["direction"], "better");
+    assert!(found["pairs"][0]["direction"] == "better" && doubts(&found) == ["order"]);
     assert_eq!(found["sentence"], "m is 20 points ahead of its baseline.");
 }
 
@@ -148,5 +148,5 @@ fn a_margin_or_view_chosen_afterwards_applies_and_is_reported() {
 fn a_pass_against_a_baseline_that_is_never_right_says_so() {
     let work = invoices(100, "");
     score_one(&work, 100, |_| "no");
-    assert_eq!(doubts(&compare(&work, "latest latest", 0)), ["nothing_to_lose"]);
+    assert_eq!(doubts(&compare(&work, "latest latest", 0)), ["nothing_to_lose", "order"]);
 }
