@@ -31,6 +31,8 @@ pub struct Group {
     pub unstable_cases: Vec<String>,
     pub retries: RetryCost,
     pub speed: Speed,
+    /// The most that the candidate held in the server's memory.
+    pub memory_bytes: Option<u64>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -122,6 +124,7 @@ impl Group {
             unstable_cases: unstable_cases(judged, requests),
             retries: RetryCost::new(requests),
             speed: Speed::new(requests),
+            memory_bytes: judged.memory_bytes(&judged.run.plan.candidates[key.candidate]),
         }
     }
 }

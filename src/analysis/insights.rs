@@ -47,11 +47,20 @@ fn failures(judgement: &Judgement) -> impl Iterator<Item = Failure<'_>> {
 }
 
 pub(super) fn frequent_errors(judged: &Judged, requests: &[&Request]) -> Vec<FrequentError> {
+    errors(
+        judged,
+        requests.iter().map(|request| (request.case, &request.views[judged.suite.regression.view])),
+    )
+}
+
+/// Of replies with their cases, in which those of one case stand together.
+pub(super) fn errors<'a>(
+    judged: &Judged,
+    replies: impl IntoIterator<Item = (usize, &'a Judgement)>,
+) -> Vec<FrequentError> {
     let mut cases_of: BTreeMap<Failure, Vec<usize>> = BTreeMap::new();
-    for request in requests {
-        for failure in failures(&request.views[judged.suite.regression.view]) {
-            cases_of.entry(failure).or_default().push(request.case);
-        }
+    for (case, reply) in replies {
+        failures(reply).for_each(|failure| cases_of.entry(failure).or_default().push(case));
     }
     let describe = |(failure, cases): (Failure, Vec<usize>)| {
         let (stage, kind, field) = match failure {

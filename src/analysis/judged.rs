@@ -1,6 +1,7 @@
 //! A run with every request judged in every view. Raw text stays on disk.
 
 use std::collections::{BTreeMap, HashMap};
+use std::num::NonZeroI64;
 
 use super::judgement::SharedCauses;
 use super::{Judgement, Views};
@@ -48,6 +49,8 @@ pub struct Request {
 /// The first attempt's measurements.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct FirstAttempt {
+    /// Since the epoch.
+    pub started_ms: Option<NonZeroI64>,
     pub wall_us: Option<u64>,
     pub first_token_us: Option<u32>,
     pub first_answer_us: Option<u32>,
@@ -193,6 +196,20 @@ impl<'a> Judged<'a> {
         groups
     }
 
+    /// The most that a candidate held in the server's memory.
+    pub fn memory_bytes(&self, candidate: &str) -> Option<u64> {
+        let mut visitor = "";
+        let held = self.events.iter().filter_map(|logged| match &logged.event {
+            Event::VisitStarted(start) => {
+                visitor = &start.candidate;
+                None
+            }
+            Event::Loaded { resident, .. } if visitor == candidate => Some(resident.as_ref()?.memory_bytes),
+            _ => None,
+        });
+        held.max().filter(|&bytes| bytes > 0)
+    }
+
     /// Whether a case's requests are in a metric's denominator.
     pub fn applies(&self, metric: Metric, case: usize) -> bool {
         let has_key = || self.suite.cases[case].has_key();
@@ -249,6 +266,7 @@ fn begin(attempt: &Attempt, case: usize, candidate: usize, views: Views<Judgemen
         offsets: Vec::with_capacity(1),
         views,
         first: FirstAttempt {
+            started_ms: attempt.started.and_then(|started| NonZeroI64::new(started.timestamp_millis())),
             wall_us: reply.wall_us,
             first_token_us: short(reply.first_token_us),
             first_answer_us: short(reply.first_answer_us),

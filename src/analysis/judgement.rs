@@ -10,7 +10,7 @@ use crate::server::{Outcome, Reply};
 use crate::suite::Metric;
 
 /// A question that was not reached, or does not apply, is `None`.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct Judgement {
     pub outcome: Outcome,
     pub syntax: Option<bool>,

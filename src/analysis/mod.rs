@@ -14,7 +14,9 @@ mod judgement;
 mod reach;
 mod rejudge;
 mod rows;
+mod sample;
 mod summary;
+mod timeline;
 mod views;
 mod wording;
 
@@ -36,4 +38,5 @@ pub use reach::reach;
 pub use rejudge::ensure_same_questions;
 pub use rows::{Row, RowView, rows};
 pub use summary::{SuiteSummary, Summary};
+pub use timeline::Moment;
 pub use views::Views;

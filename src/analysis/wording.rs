@@ -24,14 +24,6 @@ pub(super) fn signed(share: f64) -> String {
     format!("{}{}", if share > 0.0 { "+" } else { "" }, apart_from(share * 100.0, 1, &[0.0]))
 }
 
-/// "a, b and c".
-pub(super) fn listed(items: &[String]) -> String {
-    match items {
-        [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        _ => items.concat(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,10 +1,9 @@
 //! `jsonassay compare`.
 
-use super::format::Format;
-use super::{Exit, Places, output};
+use super::{Exit, FormatArgs, Places};
 use crate::analysis::{Asked, Comparison, Judged, Standing};
 use crate::error::{Error, Result};
-use crate::report::{json, terminal};
+use crate::report::ComparisonReport;
 use crate::suite::View;
 
 #[derive(clap::Args)]
@@ -22,9 +21,8 @@ pub struct Args {
     view: Option<View>,
     #[command(flatten)]
     limits: Limits,
-    /// How to print the results
-    #[arg(long, value_enum, default_value_t, value_name = "F")]
-    format: Format,
+    #[command(flatten)]
+    format: FormatArgs,
 }
 
 /// How much worse is too much.
@@ -52,28 +50,17 @@ pub fn execute(args: Args, places: &Places) -> Result<Exit> {
     let Limits { margin, max_slowdown } = args.limits;
     let asked = Asked { margin, max_slowdown, view: args.view, against: args.against };
     let first = places.runs().open(&args.run)?;
-    let comparison = match args.new {
-        Some(new) => {
-            let new = places.runs().open(&new)?;
-            Comparison::of_runs(&first, &Judged::new(&new, &new.plan.suite)?, &asked)?
-        }
-        None if first.plan.candidates.len() * first.plan.protocol.modes.len() == 1 => {
-            return Err(Error::input(format!("the run {} has one candidate in one mode", first.plan.id))
-                .help("name a second run, as in `jsonassay compare OLD NEW`"));
-        }
-        None => Comparison::of_candidates(&Judged::new(&first, &first.plan.suite)?, &asked)?,
-    };
-    print(&comparison, args.format)?;
-    Ok(Standing::from(comparison.verdict).into())
-}
-
-fn print(comparison: &Comparison, format: Format) -> Result<()> {
-    match format {
-        Format::Table => output::page(|page| terminal::comparison(page, comparison)),
-        Format::Json => output::write(|out| json::document(out, comparison)),
-        Format::Jsonl => {
-            comparison.doubts.iter().for_each(|doubt| output::message(&doubt.message));
-            output::write(|out| comparison.pairs.iter().try_for_each(|pair| json::line(out, pair)))
-        }
+    let second = args.new.map(|new| places.runs().open(&new)).transpose()?;
+    if second.is_none() && first.plan.candidates.len() * first.plan.protocol.modes.len() == 1 {
+        return Err(Error::input(format!("the run {} has one candidate in one mode", first.plan.id))
+            .help("name a second run, as in `jsonassay compare OLD NEW`"));
     }
+    let (old, new) = second.as_ref().map_or((None, &first), |second| (Some(&first), second));
+    let new = Judged::new(new, &new.plan.suite)?;
+    let comparison = match old {
+        Some(old) => Comparison::of_runs(old, &new, &asked)?,
+        None => Comparison::of_candidates(&new, &asked)?,
+    };
+    args.format.print(&ComparisonReport { comparison: &comparison, old, new: &new })?;
+    Ok(Standing::from(comparison.verdict).into())
 }

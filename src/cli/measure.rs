@@ -4,7 +4,7 @@ use std::future::pending;
 use std::time::Duration;
 
 use super::progress::Display;
-use super::{Exit, Format, Places, output, report};
+use super::{Exit, FormatArgs, Places, output, report};
 use crate::analysis::{EarlyStop, Judged};
 use crate::environment::Stack;
 use crate::error::{ErrorKind, Result};
@@ -13,9 +13,8 @@ use crate::runner::{Patience, Runner, StopRule};
 
 #[derive(clap::Args)]
 pub struct MeasureArgs {
-    /// How to print the results
-    #[arg(long, value_enum, default_value_t, value_name = "F")]
-    pub format: Format,
+    #[command(flatten)]
+    pub format: FormatArgs,
     /// Stop after this long, such as 6h. The run can be resumed
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     max_time: Option<Duration>,

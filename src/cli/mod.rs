@@ -28,7 +28,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use self::exit::Exit;
-use self::format::Format;
+use self::format::FormatArgs;
 use self::places::Places;
 use crate::error::Result;
 

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use super::Exit;
 use crate::error::{Error, Result};
-use crate::report::terminal::{BAD, HEADING, Page, visible};
+use crate::report::terminal::{BAD, HEADING, Page};
+use crate::report::text::visible;
 
 const NARROWEST: usize = 80;
 const WIDEST: usize = 160;

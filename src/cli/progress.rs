@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output;
 use crate::record::Plan;
-use crate::report::terminal::visible;
+use crate::report::text::visible;
 use crate::runner::Progress;
 use crate::words::count;
 

@@ -1,13 +1,11 @@
 //! `jsonassay report`, and the report that ends `run`, `resume` and `score`.
 
-use std::io;
-
-use super::{Exit, Format, Places, output, suite_arg};
-use crate::analysis::{History, Judged, Summary, ensure_same_questions, rows};
+use super::{Exit, FormatArgs, Places, output, suite_arg};
+use crate::analysis::{History, Judged, Summary, ensure_same_questions};
 use crate::error::Result;
 use crate::files::write_atomically;
 use crate::record::Run;
-use crate::report::{json, terminal};
+use crate::report::{RunReport, json, terminal};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -17,12 +15,12 @@ pub struct Args {
     /// Judge the stored answers again with this suite. The stored run stays as it is
     #[arg(long)]
     suite: Option<String>,
-    /// How to print the results
-    #[arg(long, value_enum, default_value_t, value_name = "F")]
-    format: Format,
+    #[command(flatten)]
+    format: FormatArgs,
 }
 
 pub fn execute(args: &Args, places: &Places) -> Result<Exit> {
+    args.format.ensure_private()?;
     let run = places.runs().open(&args.run)?;
     let other = args.suite.as_deref().map(suite_arg::load_checked).transpose()?;
     if let Some(suite) = &other {
@@ -33,7 +31,7 @@ pub fn execute(args: &Args, places: &Places) -> Result<Exit> {
 }
 
 /// Prints a run that has just been made, and writes its reports folder.
-pub fn publish(run: &Run, format: Format, places: &Places) -> Result<Exit> {
+pub fn publish(run: &Run, format: FormatArgs, places: &Places) -> Result<Exit> {
     let judged = Judged::new(run, &run.plan.suite)?;
     let summary = Summary::new(&judged)?;
     History::remember(&judged, &summary.assessment);
@@ -46,26 +44,14 @@ pub fn publish(run: &Run, format: Format, places: &Places) -> Result<Exit> {
         &folder.join("summary.txt"),
         output::plain(|page| terminal::run(page, &summary)).as_bytes(),
     )?;
-    output::message(&format!(
-        "The run is in {}, and its reports are in {}",
-        run.folder.display(),
-        folder.display()
-    ));
+    let page = folder.join("report.html");
+    write_atomically(&page, format.html(&RunReport::new(&judged, &summary))?.as_bytes())?;
+    output::message(&format!("The run is in {}", run.folder.display()));
+    output::message(&format!("Its report is {}", page.display()));
     Ok(exit)
 }
 
-fn print(judged: &Judged, summary: &Summary, format: Format) -> Result<Exit> {
-    match format {
-        Format::Table => output::page(|page| terminal::run(page, summary))?,
-        Format::Json => output::write(|out| json::document(out, summary))?,
-        Format::Jsonl => {
-            // Rows have no place for these.
-            summary.doubts.iter().for_each(|doubt| output::message(&doubt.message));
-            summary.assessment.sentence.iter().for_each(|sentence| output::message(sentence));
-            output::write(|out| {
-                rows(judged).try_for_each(|row| json::line(out, &row.map_err(io::Error::other)?))
-            })?;
-        }
-    }
+fn print(judged: &Judged, summary: &Summary, format: FormatArgs) -> Result<Exit> {
+    format.print(&RunReport::new(judged, summary))?;
     Ok(summary.assessment.verdict.map_or(Exit::Success, Exit::from))
 }

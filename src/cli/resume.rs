@@ -20,6 +20,7 @@ pub struct Args {
 }
 
 pub async fn execute(args: Args, places: &Places) -> Result<Exit> {
+    args.measure.format.ensure_private()?;
     let run = places.runs().open(&args.run)?;
     let journal = Journal::open(&run)?;
     let unfinished = Judged::new(&run, &run.plan.suite)?.status() == Status::Incomplete;

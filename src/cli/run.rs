@@ -99,6 +99,7 @@ impl ProtocolArgs {
 }
 
 pub async fn execute(args: Args, places: &Places) -> Result<Exit> {
+    args.measure.format.ensure_private()?;
     let baseline = args.against.baseline.as_deref().map(|name| places.runs().open(name)).transpose()?;
     let earlier = baseline.as_ref().map(|run| &run.plan);
     let suite = match (&args.suite, earlier) {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Exit, Format, Places, report, suite_arg};
+use super::{Exit, FormatArgs, Places, report, suite_arg};
 use crate::error::Result;
 use crate::record::import_answers;
 
@@ -13,12 +13,12 @@ pub struct Args {
     suite: String,
     /// JSON Lines of {"case": ID, "output": RAW TEXT}, with an optional "candidate" and "mode"
     answers: PathBuf,
-    /// How to print the results
-    #[arg(long, value_enum, default_value_t, value_name = "F")]
-    format: Format,
+    #[command(flatten)]
+    format: FormatArgs,
 }
 
 pub fn execute(args: &Args, places: &Places) -> Result<Exit> {
+    args.format.ensure_private()?;
     let run = import_answers(&places.runs(), suite_arg::load_checked(&args.suite)?, &args.answers)?;
     report::publish(&run, args.format, places)
 }

@@ -6,9 +6,9 @@ use indexmap::IndexMap;
 
 use super::{CaseChanges, Comparison, Latency, Pair, Shift};
 use crate::analysis::Standing;
-use crate::analysis::wording::{decimal, listed, points};
+use crate::analysis::wording::{decimal, points};
 use crate::stats::{Direction, Verdict};
-use crate::words::{count, some_of};
+use crate::words::{count, listed, some_of};
 
 /// More clauses than this make no sentence.
 const MOST_CLAUSES: usize = 3;

@@ -23,22 +23,14 @@ pub(super) struct Side<'a> {
     pub series: BTreeMap<Series, Vec<&'a Request>>,
     /// The visits during which other models or busy processes shared the machine.
     disturbed: HashSet<u32>,
-    /// The most that each candidate held in the server's memory.
-    memory: HashMap<&'a str, u64>,
 }
 
 impl<'a> Side<'a> {
     pub fn new(judged: &'a Judged<'a>) -> Self {
-        let (mut disturbed, mut memory, mut visitors) = (HashSet::new(), HashMap::new(), HashMap::new());
+        let (mut disturbed, mut visitors) = (HashSet::new(), HashMap::new());
         for logged in &judged.events {
             match &logged.event {
                 Event::VisitStarted(start) => _ = visitors.insert(start.visit, start.candidate.as_str()),
-                Event::Loaded { visit, resident: Some(resident), .. } if resident.memory_bytes > 0 => {
-                    if let Some(&name) = visitors.get(visit) {
-                        let most = memory.entry(name).or_default();
-                        *most = resident.memory_bytes.max(*most);
-                    }
-                }
                 Event::VisitEnded(end) => {
                     let server = visitors.get(&end.visit).and_then(|name| judged.run.plan.server_of(name));
                     let busy = VisitEnd::busy_threshold(server.and_then(|server| server.hardware()?.cores));
@@ -49,7 +41,7 @@ impl<'a> Side<'a> {
                 _ => {}
             }
         }
-        Self { judged, series: judged.series(), disturbed, memory }
+        Self { judged, series: judged.series(), disturbed }
     }
 
     pub fn roster(&self) -> Roster<'a> {
@@ -65,7 +57,7 @@ impl<'a> Side<'a> {
     }
 
     pub fn memory(&self, series: Series) -> Option<u64> {
-        self.memory.get(self.name(series)).copied()
+        self.judged.memory_bytes(self.name(series))
     }
 
     pub fn was_disturbed(&self, request: &Request) -> bool {

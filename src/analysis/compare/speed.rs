@@ -10,7 +10,7 @@ use crate::analysis::wording::decimal;
 use crate::environment::{Hardware, ServerSpec};
 use crate::server::PromptCache;
 use crate::stats::{LatencyRatio, Timing, Verdict, latency_ratio};
-use crate::words::count;
+use crate::words::{bytes, count};
 
 /// How many times as long the candidate takes on the median case. Below 1, it is faster.
 #[derive(Debug, Clone, Serialize)]
@@ -138,10 +138,7 @@ impl Memory {
     pub(super) fn of(old: Option<u64>, new: Option<u64>) -> Option<Self> {
         let (old_bytes, new_bytes) = old.zip(new)?;
         let share = new_bytes as f64 / old_bytes as f64;
-        let [old, new] = [old_bytes, new_bytes].map(|bytes| match bytes as f64 / f64::from(1 << 20) {
-            mebibytes @ ..1024.0 => format!("{mebibytes:.0} MiB"),
-            mebibytes => format!("{:.1} GiB", mebibytes / 1024.0),
-        });
+        let [old, new] = [old_bytes, new_bytes].map(|size| bytes(size as f64));
         Some(Self {
             old_bytes,
             new_bytes,

@@ -4,10 +4,10 @@ use anstyle::Style;
 use serde_json::Value;
 
 use super::{BAD, GOOD, Page, QUIET, WARNING};
-use crate::analysis::{AttemptDetail, CaseDetail, Judgement, RequestDetail};
+use crate::analysis::{AttemptDetail, CaseDetail, RequestDetail};
 use crate::record::Retry;
-use crate::report::figures::duration;
-use crate::suite::Metric;
+use crate::report::document::Tone;
+use crate::report::figures::{duration, verdict};
 use crate::words::count;
 
 /// How much of one text is shown unless all is asked for.
@@ -69,13 +69,13 @@ fn says_the_same(a: &RequestDetail, b: &RequestDetail) -> bool {
 
 fn attempt(page: &mut Page, detail: &AttemptDetail, timed: bool, full: bool) {
     let reply = &detail.attempt.reply;
-    let (style, raw) = verdict(&detail.raw);
+    let (tone, raw) = verdict(&detail.raw);
     let repaired =
         detail.repaired.as_ref().map(|repaired| format!("; after repair: {}", verdict(repaired).1));
     let time =
         reply.wall_us.filter(|_| timed).map(|micros| format!(" ({})", duration(micros as f64 / 1000.0)));
     page.styled(
-        style,
+        style_of(tone),
         "",
         &format!(
             "Attempt {}{}: {raw}{}",
@@ -113,22 +113,12 @@ fn attempt(page: &mut Page, detail: &AttemptDetail, timed: bool, full: bool) {
     }
 }
 
-fn verdict(judgement: &Judgement) -> (Style, String) {
-    let (style, words) = match judgement {
-        Judgement { syntax: None, .. } => return (BAD, judgement.outcome.to_string()),
-        Judgement { syntax: Some(false), .. } => (BAD, "not JSON"),
-        Judgement { schema: Some(false), .. } => (BAD, "does not fit the schema"),
-        Judgement { schema: None, .. } => (BAD, "could not be judged"),
-        Judgement { semantic: Some(true), rules: Some(false), .. } => (WARNING, "right, but breaks a rule"),
-        Judgement { semantic: Some(true), .. } => (GOOD, "right"),
-        Judgement { rules: Some(false), semantic: Some(false), .. } => (BAD, "wrong, and breaks a rule"),
-        Judgement { rules: Some(false), .. } => (BAD, "breaks a rule"),
-        _ if judgement.counts(Metric::SilentWrong) => (BAD, "silent wrong"),
-        Judgement { semantic: Some(false), .. } => (WARNING, "wrong, but flagged for review"),
-        _ => (GOOD, "valid"),
-    };
-    let is_plain = judgement.outcome == crate::server::Outcome::Answered;
-    (style, if is_plain { words.to_owned() } else { format!("{}, {words}", judgement.outcome) })
+fn style_of(tone: Tone) -> Style {
+    match tone {
+        Tone::Good => GOOD,
+        Tone::Bad => BAD,
+        Tone::Unsure | Tone::Plain | Tone::Quiet => WARNING,
+    }
 }
 
 fn excerpt(page: &mut Page, text: &str, full: bool) {

@@ -7,7 +7,7 @@ use anstyle::Style;
 use super::comparison::style_of;
 use super::{HEADING, Page, QUIET, WARNING};
 use crate::analysis::{History, HistoryRun, Point, Status, Trend};
-use crate::report::figures::{percent, percentile};
+use crate::report::figures::{interval, percent, percentile};
 use crate::stats::Rate;
 use crate::words::{count, some_of};
 
@@ -94,7 +94,8 @@ fn short(rate: Option<Rate>) -> String {
     rate.map_or_else(
         || "-".to_owned(),
         |rate| {
-            format!("{}% ({}-{})", percent(rate.rate), (rate.low * 100.0).floor(), (rate.high * 100.0).ceil())
+            let (low, high) = interval(&rate);
+            format!("{}% ({low}-{high})", percent(rate.rate))
         },
     )
 }

@@ -11,7 +11,7 @@ mod verdicts;
 pub use case::case;
 pub use comparison::comparison;
 pub use history::history;
-pub use page::{BAD, GOOD, HEADING, Page, QUIET, WARNING, visible};
+pub use page::{BAD, GOOD, HEADING, Page, QUIET, WARNING};
 pub use run::run;
 pub use stack::stack;
 

@@ -5,6 +5,8 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 use textwrap::core::display_width;
 
+use crate::report::text::visible;
+
 pub const HEADING: Style = Style::new().bold();
 pub const QUIET: Style = Style::new().dimmed();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -13,22 +15,6 @@ pub const WARNING: Style = AnsiColor::Yellow.on_default();
 
 const GAP: usize = 3;
 const WIDEST_CELL: usize = 26;
-
-/// Spells out control characters, line breaks included, and those that reorder text.
-pub fn visible(text: &str) -> String {
-    let steers = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
-    };
-    text.chars().fold(String::with_capacity(text.len()), |mut shown, character| {
-        if steers(character) {
-            shown.extend(character.escape_default())
-        } else {
-            shown.push(character)
-        }
-        shown
-    })
-}
 
 pub struct Page {
     text: String,
@@ -147,11 +133,6 @@ fn wrapping<'a>(width: usize) -> textwrap::Options<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn escapes_and_line_breaks_are_spelt_out() {
-        assert_eq!(visible("a\x1b[2J\r\n\u{9b}\u{202e}é"), "a\\u{1b}[2J\\r\\n\\u{9b}\\u{202e}é");
-    }
 
     #[test]
     fn columns_that_do_not_fit_go_below_with_their_labels() {

@@ -7,7 +7,9 @@ use indexmap::IndexSet;
 
 use super::{HEADING, Page, QUIET, WARNING, show_command, stack, verdicts};
 use crate::analysis::{Group, Summary, TradeOff, ViewSummary};
-use crate::report::figures::{duration, error_label, metric_label, mode_meaning, percent, percentile, rate};
+use crate::report::figures::{
+    duration, error_label, metric_label, mode_meaning, percent, percentile, rate, trade_off,
+};
 use crate::stats::{Percentiles, Rate};
 use crate::suite::{Metric, Split, View};
 use crate::words::{count, some_of};
@@ -73,18 +75,7 @@ fn section(page: &mut Page, summary: &Summary, groups: &[Group]) {
     page.table(&table.rows);
 
     let here = |trade_off: &&TradeOff| !cold && (trade_off.mode, trade_off.split) == (mode, split);
-    for TradeOff { leader, rival, kind, name, leader_rate: behind, rival_rate: ahead, .. } in
-        summary.trade_offs.iter().filter(here).take(MOST_ERRORS)
-    {
-        let (kind, counts) = (if *kind == "field" { "critical field" } else { kind }, |rate: &Rate| {
-            format!("{}/{}", rate.count, rate.of)
-        });
-        page.bullet(&format!(
-            "{leader} leads overall, but trails {rival} on the {kind} {name}: {} against {}.",
-            counts(behind),
-            counts(ahead)
-        ));
-    }
+    summary.trade_offs.iter().filter(here).take(MOST_ERRORS).for_each(|found| page.bullet(&trade_off(found)));
     for group in groups {
         let missed = group.views[summary.suite.view]
             .review_detail

@@ -3,73 +3,19 @@
 use anstyle::Style;
 
 use super::Page;
-use crate::environment::{Candidate, Manifest, ServerSpec};
-use crate::server::Launch;
-use crate::words::count;
+use crate::environment::Manifest;
+use crate::report::stack::{describe_candidate, describe_server};
 
 pub fn stack(page: &mut Page, manifest: &Manifest) {
     let servers = manifest.servers();
     for (server, candidates) in &servers {
-        let mut parts = vec![identity(server, servers.len() > 1)];
-        parts.extend(server.managed.as_ref().map(launch));
-        parts.extend((server.concurrency > 1).then(|| format!("{} requests at once", server.concurrency)));
-        page.paragraph(&format!("Server: {}, on {}", parts.join(", "), hardware(server)));
+        page.paragraph(&format!("Server: {}", describe_server(server, servers.len() > 1)));
         for candidate in candidates {
-            page.styled(Style::new(), "  ", &describe(candidate));
+            page.styled(
+                Style::new(),
+                "  ",
+                &format!("{}: {}", candidate.name, describe_candidate(candidate)),
+            );
         }
     }
-}
-
-fn identity(server: &ServerSpec, is_one_of_several: bool) -> String {
-    let software = server.observed.as_ref().and_then(|facts| facts.software);
-    let software = software.map(|name| format!(" ({name})")).unwrap_or_default();
-    let version = server.version().unwrap_or("of unknown version");
-    let place = if is_one_of_several && server.managed.is_none() {
-        format!(" at {}", server.url)
-    } else {
-        String::new()
-    };
-    format!("{}{software} {version}{place}", server.kind)
-}
-
-fn launch(launch: &Launch) -> String {
-    let flash =
-        launch.flash_attention.map(|on| format!(", flash attention {}", if on { "on" } else { "off" }));
-    let slots = count(launch.parallel.unwrap_or(1), "slot");
-    format!("managed ({slots}, {} KV cache{})", launch.kv_cache, flash.unwrap_or_default())
-}
-
-fn hardware(server: &ServerSpec) -> String {
-    let mut parts = Vec::new();
-    if let Some(hardware) = server.hardware() {
-        parts.extend(hardware.gpu.iter().filter(|gpu| *gpu != "none").chain(&hardware.cpu).cloned());
-        parts.extend(hardware.cores.map(|cores| count(cores, "core")));
-    }
-    parts.extend(server.declared.iter().map(|(name, value)| format!("{name} {value} (declared)")));
-    if parts.is_empty() { "unknown hardware".to_owned() } else { parts.join(", ") }
-}
-
-fn describe(candidate: &Candidate) -> String {
-    let facts = candidate.observed.clone().unwrap_or_default();
-    let mut parts = Vec::new();
-    parts.extend((candidate.name != candidate.model).then(|| candidate.model.clone()));
-    parts.extend(facts.quantization);
-    parts.push(match facts.weights_sha256 {
-        Some(hash) => {
-            let source = if facts.weights_hashed { "" } else { " (the server's word)" };
-            format!("weights {}{source}", &hash[..hash.floor_char_boundary(12)])
-        }
-        None => "weights unknown".to_owned(),
-    });
-    if facts.context_fixed {
-        parts.push(match (candidate.context, facts.context_limit) {
-            (Some(tokens), None) => format!("context {tokens} (declared)"),
-            (Some(tokens), _) | (None, Some(tokens)) => format!("context {tokens}"),
-            (None, None) => "context unknown".to_owned(),
-        });
-    }
-    parts.extend(candidate.think.as_ref().map(|think| format!("think={think}")));
-    parts.extend(candidate.prompt.as_ref().map(|prompt| format!("prompt={prompt}")));
-    parts.extend(candidate.options.iter().map(|(name, value)| format!("{name}={value}")));
-    format!("{}: {}", candidate.name, parts.join(", "))
 }

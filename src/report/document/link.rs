@@ -1,0 +1,24 @@
+//! The address of a filtered view of the case explorer.
+
+use std::fmt::Display;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+
+const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+/// The filters' names are those of the explorer's form.
+#[derive(Debug, Clone, Serialize)]
+pub struct Link(String);
+
+impl Link {
+    pub fn to_cases() -> Self {
+        Self("#cases".to_owned())
+    }
+
+    #[must_use]
+    pub fn with(&self, filter: &str, value: impl Display) -> Self {
+        let separator = if self.0.contains('?') { '&' } else { '?' };
+        Self(format!("{}{separator}{filter}={}", self.0, utf8_percent_encode(&value.to_string(), ENCODED)))
+    }
+}
