@@ -70,7 +70,11 @@ fn block(lines: &mut Vec<String>, content: &Block) {
         Block::Code(code) => {
             paragraph(lines, code.lines().map(|line| format!("    {}\n", visible(line))).collect())
         }
-        Block::Folded(title, _) => paragraph(lines, format!("*In the HTML report: {}.*", escaped(title))),
+        Block::Folded(title, blocks) => {
+            paragraph(lines, "<details><summary>".to_owned() + title + "</summary>");
+            blocks.iter().for_each(|each| block(lines, each));
+            paragraph(lines, "</details>".to_owned());
+        }
         Block::Plots(_) => {}
     }
 }

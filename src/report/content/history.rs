@@ -19,8 +19,8 @@ use crate::words::{count, listed};
 
 /// Earlier runs are folded.
 const OPEN_RUNS: usize = 7;
-/// With more trends than this, their tables are folded, so that the charts can be taken in together.
-const OPEN_TRENDS: usize = 4;
+/// With more trends than this, the charts stand in pairs and their tables are folded.
+const OPEN_TRENDS: usize = 1;
 const MOST_CHANGES: usize = 4;
 /// Beyond this many runs, a chart has lines and no dots.
 const MOST_DOTS: usize = 60;
@@ -87,16 +87,9 @@ impl Report for History {
             kind: "History",
             subject: format!("of {}", count(self.runs.len(), "run")),
             facts: span.into_iter().collect(),
-            badge: latest
-                .and_then(|run| run.verdict)
-                .map(|verdict| badge(verdict, &format!("latest run: {verdict}"))),
-            verdict: match latest {
-                Some(HistoryRun { sentence: Some(sentence), .. }) => sentence.clone(),
-                Some(run) => {
-                    format!("The latest run, of {}, had no criterion or baseline to meet.", run.suite)
-                }
-                None => "There is no run yet.".to_owned(),
-            },
+            badge: latest.and_then(|run| run.verdict).map(|verdict| badge(verdict, verdict.as_str())),
+            verdict: sentence(&self.runs),
+            remarks: latest.and_then(|run| run.sentence.clone()).into_iter().collect(),
             grounds: newest_first(&head, self.runs.iter().map(run_row).collect(), "list"),
             doubts: self.unreadable.clone(),
             sections: (!self.trends.is_empty()).then_some(trends).into_iter().collect(),
@@ -108,6 +101,26 @@ impl Report for History {
     fn asides(&self) -> Vec<&str> {
         self.unreadable.iter().map(String::as_str).collect()
     }
+}
+
+fn sentence(runs: &[HistoryRun]) -> String {
+    let Some(latest) = runs.last() else { return "There is no run yet.".to_owned() };
+    let did = match latest.verdict {
+        _ if latest.status == Status::Incomplete => "is incomplete",
+        Some(Standing::Pass) => "passed",
+        Some(Standing::Inconclusive) => "was inconclusive",
+        Some(Standing::Fail) => "failed",
+        None => "had no criterion or baseline to meet",
+    };
+    let of_suite = runs.iter().rev().filter(|run| run.suite == latest.suite);
+    let alike = of_suite.take_while(|run| {
+        run.verdict.is_some() && (run.verdict, run.status) == (latest.verdict, latest.status)
+    });
+    let before = match alike.count() {
+        ..=1 => String::new(),
+        all => format!(", like the {} before it", count(all - 1, "run")),
+    };
+    format!("The latest run of {} {did}{before}.", latest.suite)
 }
 
 fn verdict(run: &HistoryRun) -> Cell {
@@ -159,14 +172,17 @@ fn rate_of(point: &analysis::Point, metric: Metric) -> Option<Rate> {
     }
 }
 
+fn changes(point: &analysis::Point) -> String {
+    let more = point.changed.len().saturating_sub(MOST_CHANGES);
+    let shown = point.changed.iter().take(MOST_CHANGES).map(|change| change.text.clone());
+    shown.chain((more > 0).then(|| format!("and {more} more"))).collect::<Vec<_>>().join("; ")
+}
+
 fn trend_panel(Trend { suite, candidate, mode, points }: &Trend, folds_table: bool) -> Panel {
     let goal =
         if points.iter().any(|point| point.semantic.is_some()) { Metric::Semantic } else { Metric::Schema };
     let row = |point: &analysis::Point| {
         let latency = point.latency_ms.as_ref().and_then(|times| percentile(times, "p50"));
-        let more = (point.changed.len() > MOST_CHANGES)
-            .then(|| format!("and {} more", point.changed.len() - MOST_CHANGES));
-        let changes = point.changed.iter().take(MOST_CHANGES).map(|change| change.text.clone()).chain(more);
         vec![
             Cell::from(point.run.as_str()).noted(if point.status == Status::Complete {
                 ""
@@ -176,7 +192,7 @@ fn trend_panel(Trend { suite, candidate, mode, points }: &Trend, folds_table: bo
             Cell::rate(rate_of(point, goal).as_ref()).toned(Tone::Good),
             Cell::rate(point.silent_wrong.as_ref()).toned(Tone::Bad),
             latency.map_or_else(Cell::not_measured, Cell::from),
-            Cell::default().noted(changes.collect::<Vec<_>>().join("; ")),
+            Cell::default().noted(changes(point)),
         ]
     };
     let head = ["Run", metric_label(goal), "Silent wrong", "Median latency", "Changed since the run before"];
@@ -186,7 +202,11 @@ fn trend_panel(Trend { suite, candidate, mode, points }: &Trend, folds_table: bo
     } else {
         tables
     };
-    let blocks = [Block::Plots(vec![chart(points, goal)])].into_iter().chain(tables).collect();
+    let last_change = points.iter().rfind(|point| !point.changed.is_empty());
+    let last_change =
+        last_change.map(|point| Block::Text(format!("Last change, in {}: {}.", point.run, changes(point))));
+    let blocks =
+        [Block::Plots(vec![chart(points, goal)])].into_iter().chain(last_change).chain(tables).collect();
     Panel { title: format!("{candidate}, {mode} mode"), note: suite.clone(), blocks, ..Panel::default() }
 }
 
@@ -202,6 +222,10 @@ fn chart(points: &[analysis::Point], goal: Metric) -> Plot {
         Trace::new("change", changed.map(|(index, _)| [0.0, 100.0].map(|y| (x(index) - step / 2.0, y))));
     let mut plot = Plot {
         shape: "low",
+        title: points
+            .last()
+            .map(|point| format!("Now {}", Cell::rate(rate_of(point, goal).as_ref()).in_words()).into())
+            .unwrap_or_default(),
         x_ticks: points.iter().enumerate().step_by(points.len().div_ceil(5).max(1)).map(tick).collect(),
         y_ticks: up.y_ticks(|tick| format!("{}%", percent(tick))),
         ..Plot::default()

@@ -102,7 +102,7 @@ pub enum Block {
     /// Names in a row, after a sentence.
     Names(String, Vec<Cell>),
     Code(String),
-    /// Closed until the reader opens it.
+    /// Closed until the reader opens it. Its title holds only our own words.
     Folded(String, Vec<Block>),
 }
 

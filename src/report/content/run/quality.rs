@@ -83,9 +83,8 @@ pub(super) fn rates(run: &RunReport) -> Section {
             let rates = metrics.iter().map(|&metric| run.rate(group, run.view, metric));
             std::iter::once(run.name(group)).chain(rates).collect()
         };
-        let notes = groups.iter().filter_map(|group| unanswered(run, group));
         let table = Block::Table(Table::new("figures", head, groups.iter().map(row)));
-        [table, review(run, groups)].into_iter().chain(notes).collect()
+        [table].into_iter().chain(unanswered(run, groups)).chain(review(run, groups)).collect()
     };
     Section {
         name: "Rates",
@@ -100,25 +99,32 @@ pub(super) fn rates(run: &RunReport) -> Section {
     }
 }
 
-fn review(run: &RunReport, groups: &[Group]) -> Block {
+fn review(run: &RunReport, groups: &[Group]) -> Option<Block> {
     let row = |group: &Group| {
         let review =
             group.views[run.view].review_detail.as_ref().filter(|_| has(groups, Metric::Semantic))?;
         let missed = Cell::rate(review.missed_of_needed.as_ref()).toned(Tone::Bad);
         Some(vec![run.name(group), missed, Cell::rate(review.right_of_unflagged.as_ref()).toned(Tone::Good)])
     };
-    let head = ["Review flag", "Accepted, of those that needed review", "Right, of those accepted unflagged"];
-    Block::Table(Table::new("figures", head, groups.iter().filter_map(row)))
+    let head = ["Candidate", "Accepted, of those that needed review", "Right, of those accepted unflagged"];
+    let table = Table::new("figures", head, groups.iter().filter_map(row));
+    (!table.rows.is_empty())
+        .then(|| Block::Folded("How well the review flag works".to_owned(), vec![Block::Table(table)]))
 }
 
-fn unanswered(run: &RunReport, group: &Group) -> Option<Block> {
-    let others = group.views[run.view].outcomes.iter().filter(|(outcome, _)| **outcome != Outcome::Answered);
-    let cell = |(outcome, requests): (&Outcome, &usize)| {
-        Cell::from(format!("{} {outcome}", grouped(*requests)))
-            .linked(run.link(group).with("outcome", outcome))
-    };
-    let cells: Vec<Cell> = others.map(cell).collect();
-    (!cells.is_empty()).then(|| Block::Names(format!("Not answered in full by {}:", group.candidate), cells))
+fn unanswered<'a>(run: &'a RunReport, groups: &'a [Group]) -> impl Iterator<Item = Block> {
+    Outcome::ALL.iter().filter(|outcome| **outcome != Outcome::Answered).filter_map(move |outcome| {
+        let cell = |group: &Group| {
+            let requests = count(*group.views[run.view].outcomes.get(outcome)?, "request");
+            Some(
+                Cell::from(group.candidate.as_str())
+                    .noted(requests)
+                    .linked(run.link(group).with("outcome", outcome)),
+            )
+        };
+        let cells: Vec<Cell> = groups.iter().filter_map(cell).collect();
+        (!cells.is_empty()).then(|| Block::Names(format!("Ended in {outcome}:"), cells))
+    })
 }
 
 pub(super) fn recovery(run: &RunReport) -> Section {

@@ -32,7 +32,17 @@ pub(super) fn opening(run: &RunReport) -> Document {
     let choice = criteria::choice(run.summary, run.chief_rivals()).filter(|_| compared.is_none());
     let (verdict, remarks) = match (asked.clone(), choice) {
         (Some(asked), Some(choice)) => (choice, vec![asked]),
-        (Some(asked), None) => (asked, Vec::new()),
+        (Some(asked), None) => {
+            // The criteria have their own table, so a comparison that is the verdict may stand alone.
+            let decisive = compared.iter().find(|compared| Some(compared.verdict.into()) == *verdict);
+            let rest = decisive.and_then(|compared| {
+                Some((&compared.sentence, asked.strip_prefix(&compared.sentence)?.trim()))
+            });
+            match rest {
+                Some((first, rest)) if !rest.is_empty() => (first.clone(), vec![rest.to_owned()]),
+                _ => (asked, Vec::new()),
+            }
+        }
         (None, _) => (sentence(&leaders), chance(run, &leaders).into_iter().collect()),
     };
     Document {
