@@ -29,3 +29,6 @@ for argument; do
     [[ $argument != -- ]] || separator=
 done
 run_cargo test --locked "$@" ${separator:+"$separator"} --include-ignored
+
+# Arguments select among the Rust tests, so they leave these out.
+(($# > 0)) || run_child "$PROJECT_DIR/scripts/test-browser.sh" --if-possible

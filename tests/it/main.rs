@@ -4,6 +4,7 @@ mod architecture;
 mod method;
 mod outcomes;
 mod real_ollama;
+mod reports;
 mod score;
 mod simulation;
 mod stack;
