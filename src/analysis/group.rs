@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use super::enforcement::{constrains, got_through};
 use super::insights::{frequent_errors, unstable_cases};
 use super::judged::{FirstAttempt, by_case, rate_by_case, tally};
-use super::{FrequentError, GroupKey, Judged, Request, Views};
+use super::{FrequentError, GpuSummary, GroupKey, Judged, Request, Views};
+use crate::probe::Constrains;
 use crate::server::Outcome;
 use crate::stats::{Percentiles, Rate, Tally, Timing, percentiles, rate};
 use crate::suite::{Metric, Mode, Split, View};
@@ -20,6 +22,10 @@ pub struct Group {
     pub cold: bool,
     pub cases: usize,
     pub requests: usize,
+    /// Whether the server held this group to a schema at all. Only a constrained group that we measured has it.
+    pub constrains: Option<Constrains>,
+    /// The schema keywords that first replies broke in constrained mode, with the number of requests.
+    pub got_through: BTreeMap<String, usize>,
     #[serde(flatten)]
     pub views: Views<ViewSummary>,
     pub families: BTreeMap<String, Family>,
@@ -33,6 +39,7 @@ pub struct Group {
     pub speed: Speed,
     /// The most that the candidate held in the server's memory.
     pub memory_bytes: Option<u64>,
+    pub gpu: Option<GpuSummary>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -114,6 +121,8 @@ impl Group {
             cold: key.cold,
             cases: by_case(requests).count(),
             requests: requests.len(),
+            constrains: constrains(judged, key.candidate, requests).filter(|_| key.mode == Mode::Constrained),
+            got_through: got_through(requests),
             views: views(requests),
             families: families
                 .into_iter()
@@ -125,6 +134,7 @@ impl Group {
             retries: RetryCost::new(requests),
             speed: Speed::new(requests),
             memory_bytes: judged.memory_bytes(&judged.run.plan.candidates[key.candidate]),
+            gpu: GpuSummary::new(judged, key.mode, requests),
         }
     }
 }

@@ -6,6 +6,8 @@ mod changes;
 mod compare;
 mod criteria;
 mod doubts;
+mod enforcement;
+mod gpu;
 mod group;
 mod history;
 mod insights;
@@ -29,6 +31,7 @@ pub use compare::{
 };
 pub use criteria::{CriterionResult, Standing, Stated};
 pub use doubts::Doubt;
+pub use gpu::{Energy, GpuSummary};
 pub use group::{Family, Group, RetryCost, ReviewSummary, Speed, ViewSummary};
 pub use history::{History, HistoryRun, Point, Trend};
 pub use insights::{FrequentError, TradeOff};

@@ -5,6 +5,8 @@ use std::time::Instant;
 
 use sysinfo::{MINIMUM_CPU_UPDATE_INTERVAL, Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
+use super::process::descends_from;
+
 pub struct CpuWatch {
     system: System,
     /// The server and this process.
@@ -42,11 +44,8 @@ impl CpuWatch {
         let wanted = ProcessRefreshKind::nothing().without_tasks().with_cpu();
         self.system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
         self.system.refresh_cpu_usage();
-        let is_own = |id: Pid| {
-            let ancestors = std::iter::successors(Some(id), |&id| self.system.process(id)?.parent());
-            ancestors.take(8).any(|ancestor| self.roots.contains(&ancestor))
-        };
-        let own = self.system.processes().iter().filter(|(id, _)| is_own(**id));
+        let own =
+            self.system.processes().iter().filter(|(id, _)| descends_from(&self.system, **id, &self.roots));
         own.map(|(id, process)| (*id, process.accumulated_cpu_time())).collect()
     }
 }

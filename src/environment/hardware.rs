@@ -1,8 +1,9 @@
 //! This machine's CPU, memory, GPUs and operating system.
 
-use nvml_wrapper::Nvml;
 use serde::{Deserialize, Serialize};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+
+use super::gpu::Nvidia;
 
 /// What could not be observed is absent.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,7 +26,7 @@ pub struct Hardware {
 }
 
 impl Hardware {
-    pub(super) fn observe() -> Self {
+    pub(super) fn observe(gpus: Option<&Nvidia>) -> Self {
         let wanted = RefreshKind::nothing()
             .with_cpu(CpuRefreshKind::nothing())
             .with_memory(MemoryRefreshKind::nothing().with_ram());
@@ -40,21 +41,7 @@ impl Hardware {
             cores: std::thread::available_parallelism().ok().map(usize::from),
             memory_mib: system.as_ref().map(|system| memory(system) >> 20),
             os: os.map(|(name, kernel)| format!("{name}, kernel {kernel}")),
-            ..Self::nvidia().unwrap_or_default()
+            ..gpus.and_then(Nvidia::describe).unwrap_or_default()
         }
-    }
-
-    fn nvidia() -> Option<Self> {
-        let nvml = Nvml::init().ok()?;
-        let devices: Vec<_> = (0..nvml.device_count().ok()?)
-            .map(|index| nvml.device_by_index(index).ok())
-            .collect::<Option<_>>()?;
-        let names: Vec<String> = devices.iter().map(|device| device.name().ok()).collect::<Option<_>>()?;
-        Some(Self {
-            gpu: Some(if names.is_empty() { "none".to_owned() } else { names.join(" + ") }),
-            gpu_memory_mib: devices.iter().map(|device| Some(device.memory_info().ok()?.total >> 20)).sum(),
-            driver: nvml.sys_driver_version().ok(),
-            ..Self::default()
-        })
     }
 }

@@ -4,6 +4,7 @@ mod connect;
 mod cpu_watch;
 mod difference;
 mod gguf;
+mod gpu;
 mod hardware;
 mod manifest;
 mod private_copy;
@@ -16,6 +17,7 @@ mod weights;
 
 pub use cpu_watch::CpuWatch;
 pub use difference::{Difference, candidate_differences, server_differences};
+pub use gpu::{GpuUse, GpuWatch, Throttle};
 pub use hardware::Hardware;
 pub use manifest::{Candidate, Manifest};
 pub use server_spec::{ServerChoice, ServerFacts, ServerSpec};

@@ -32,6 +32,34 @@ pub(super) fn find(server: &dyn Server) -> Option<u32> {
     }
 }
 
+/// Whose a process is.
+pub(super) enum Owner {
+    Server,
+    /// With the process's name.
+    Other(String),
+    /// It has ended, or belongs to a part of the machine that we cannot see.
+    Unseen,
+}
+
+pub(super) fn owner(server: u32, id: u32) -> Owner {
+    let Ok(mut system) = System::new() else { return Owner::Unseen };
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::All,
+        true,
+        ProcessRefreshKind::nothing().without_tasks(),
+    );
+    match system.process(Pid::from_u32(id)) {
+        Some(process) if descends_from(&system, process.pid(), &[Pid::from_u32(server)]) => Owner::Server,
+        Some(process) => Owner::Other(process.name().display().to_string()),
+        None => Owner::Unseen,
+    }
+}
+
+pub(super) fn descends_from(system: &System, id: Pid, roots: &[Pid]) -> bool {
+    let ancestors = std::iter::successors(Some(id), |&id| system.process(id)?.parent());
+    ancestors.take(8).any(|ancestor| roots.contains(&ancestor))
+}
+
 fn read<T>(server: &dyn Server, take: impl FnOnce(&Process) -> Option<T>) -> Option<T> {
     let (id, mut system) = (Pid::from_u32(find(server)?), System::new().ok()?);
     system.refresh_processes_specifics(

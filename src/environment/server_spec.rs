@@ -80,6 +80,11 @@ impl ServerSpec {
         self.observed.as_ref()?.prompt_cache
     }
 
+    /// Other processes' load from which timings are in doubt: an eighth of the cores, and at least half a core.
+    pub fn busy_threshold(&self) -> f64 {
+        (self.hardware().and_then(|hardware| hardware.cores).unwrap_or(1) as f64 / 8.0).max(0.5)
+    }
+
     /// Its URL, or the binary that it is started from.
     pub fn address(&self) -> String {
         self.managed.as_ref().map_or_else(|| self.url.clone(), |launch| launch.binary.display().to_string())

@@ -1,13 +1,16 @@
 //! The live stack: observing it, holding it against a manifest, and checking that it stays the same.
 
+use std::cell::OnceCell;
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::connect::connect;
+use super::gpu::{Gpus, Nvidia};
 use super::weights::Weights;
 use super::{
-    Candidate, CpuWatch, Difference, Hardware, Manifest, ServerFacts, ServerSpec, candidate_differences,
-    process, server_differences,
+    Candidate, CpuWatch, Difference, GpuWatch, Hardware, Manifest, ServerFacts, ServerSpec,
+    candidate_differences, process, server_differences,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::server::{Managed, ModelFacts, Server, Think};
@@ -27,6 +30,7 @@ pub struct Stack {
     /// By candidate. Those that name the same server share one.
     servers: Vec<Rc<dyn Server>>,
     weights: Weights,
+    gpus: OnceCell<Option<Arc<Nvidia>>>,
 }
 
 impl Stack {
@@ -44,7 +48,13 @@ impl Stack {
             servers.push(twin.map_or(server, |twin| Rc::clone(&servers[twin])));
             *manifest.server_at_mut(index) = spec;
         }
-        Ok(Self { manifest, tolerated: Vec::new(), servers, weights: Weights::default() })
+        Ok(Self {
+            manifest,
+            tolerated: Vec::new(),
+            servers,
+            weights: Weights::default(),
+            gpus: OnceCell::new(),
+        })
     }
 
     /// Keeps what the user chose, and renews what is observed.
@@ -121,6 +131,25 @@ impl Stack {
         CpuWatch::start(self.process(candidate)?)
     }
 
+    /// Starts to sample the GPUs, if there are any and the candidate's server runs on this machine.
+    pub fn watch_gpu(&self, candidate: usize) -> Option<GpuWatch> {
+        let (gpus, server) = (self.gpus_of(candidate)?, self.process(candidate)?);
+        Some(GpuWatch::start(gpus, Box::new(move |id| process::owner(server, id))))
+    }
+
+    /// Whether something works on a GPU that the candidate's server may need.
+    pub fn gpu_is_busy(&self, candidate: usize) -> bool {
+        self.gpus_of(candidate).is_some_and(|gpus| !gpus.are_idle())
+    }
+
+    fn gpus_of(&self, candidate: usize) -> Option<Arc<Nvidia>> {
+        self.server_spec(candidate).hardware().and_then(|_| self.gpus())
+    }
+
+    fn gpus(&self) -> Option<Arc<Nvidia>> {
+        self.gpus.get_or_init(|| Nvidia::load().map(Arc::new)).clone()
+    }
+
     fn process(&self, candidate: usize) -> Option<u32> {
         self.server_spec(candidate).hardware()?;
         process::find(self.server(candidate))
@@ -188,7 +217,7 @@ impl Stack {
             if first == index {
                 facts.version = server.version().await.map_err(&on_missing)?;
                 (facts.software, facts.prompt_cache) = (server.dialect(), Some(server.prompt_cache()));
-                facts.hardware = process::find(&*server).map(|_| Hardware::observe());
+                facts.hardware = process::find(&*server).map(|_| Hardware::observe(self.gpus().as_deref()));
             }
             self.manifest.server_at_mut(index).observed = Some(facts);
             let candidate = &self.manifest.candidates[index];

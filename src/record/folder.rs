@@ -1,14 +1,14 @@
 //! Where runs live: making a folder, finding one, and reading what it holds.
 
-use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
 use indexmap::IndexSet;
 
+use super::event::void_visits;
 use super::lines::{AttemptReader, for_each_line};
-use super::{Attempt, Event, Logged, Plan};
+use super::{Attempt, Logged, Plan};
 use crate::error::{Error, Result, suggest};
 use crate::files::write_atomically;
 
@@ -151,11 +151,7 @@ impl Run {
         events: &[Logged],
         mut take: impl FnMut(u64, Attempt) -> Result<()>,
     ) -> Result<()> {
-        let drifted = |logged: &Logged| match logged.event {
-            Event::Drifted { visit, .. } => visit,
-            _ => None,
-        };
-        let void: HashSet<u32> = events.iter().filter_map(drifted).collect();
+        let void = void_visits(events);
         for_each_line(&self.folder.join(ATTEMPTS), |offset, attempt: Attempt| {
             if attempt.visit.is_some_and(|visit| void.contains(&visit)) {
                 Ok(())

@@ -12,7 +12,7 @@ mod protocol;
 
 pub use approval::Approval;
 pub use attempt::{Attempt, RequestId, Retry};
-pub use event::{Event, Logged, VisitEnd, VisitStart};
+pub use event::{Event, Logged, VisitEnd, VisitStart, canaries};
 pub use folder::{Run, Runs};
 pub use import::import_answers;
 pub use journal::Journal;

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::error::Result;
-use crate::record::{Attempt, Event, RequestId, Run};
+use crate::probe::Constrains;
+use crate::record::{Attempt, Event, RequestId, Run, canaries};
 
 #[derive(Default)]
 pub(super) struct Backlog {
@@ -13,6 +14,8 @@ pub(super) struct Backlog {
     /// The attempts on which the server has already died once.
     interrupted: HashSet<(RequestId, u32)>,
     last_visit: u32,
+    /// The candidates whose canary has given a clear answer.
+    pub has_canary: HashSet<String>,
 }
 
 /// A request that still needs an attempt.
@@ -35,6 +38,8 @@ impl Backlog {
     pub fn read(run: &Run) -> Result<Self> {
         let mut backlog = Self::default();
         let events = run.events()?;
+        let clear = canaries(&events).filter(|(_, canary)| canary.constrains() != Constrains::Unknown);
+        backlog.has_canary.extend(clear.map(|(candidate, _)| candidate.to_owned()));
         for logged in &events {
             match &logged.event {
                 Event::VisitStarted(start) => backlog.last_visit = backlog.last_visit.max(start.visit),

@@ -8,7 +8,7 @@ use tokio::time::{sleep, timeout};
 use super::{Progress, Runner};
 use crate::digest::sha256;
 use crate::error::{Error, ErrorKind, Result};
-use crate::record::{Event, VisitEnd};
+use crate::record::Event;
 
 const POLL: Duration = Duration::from_millis(200);
 const LIVENESS_LIMIT: Duration = Duration::from_secs(10);
@@ -73,13 +73,11 @@ impl Runner<'_> {
         Ok(Some(file))
     }
 
-    /// Waits, if asked to, while another model is loaded or other processes are busy. Then it goes on anyway.
+    /// Waits, if asked to, while another model is loaded or the CPU or GPU is busy. Then it goes on anyway.
     pub(super) async fn wait_until_idle(&self, candidate: usize) -> Result<()> {
         let Some(limit) = self.patience.idle else { return Ok(()) };
         let stack = self.script.stack;
-        let threshold = VisitEnd::busy_threshold(
-            stack.server_spec(candidate).hardware().and_then(|hardware| hardware.cores),
-        );
+        let threshold = stack.server_spec(candidate).busy_threshold();
         let is_idle = async || {
             let residents = stack.server(candidate).residents().await.unwrap_or_default();
             if residents
@@ -90,7 +88,7 @@ impl Runner<'_> {
             }
             let Some(watch) = stack.watch_cpu(candidate) else { return true };
             sleep(IDLE_SAMPLE).await;
-            watch.other_cores().is_none_or(|cores| cores < threshold)
+            watch.other_cores().is_none_or(|cores| cores < threshold) && !stack.gpu_is_busy(candidate)
         };
         self.wait_for("other work on the server to end", limit, is_idle).await.map(drop)
     }

@@ -4,6 +4,7 @@ mod backlog;
 mod batch;
 mod courtesy;
 mod preflight;
+mod readiness;
 mod schedule;
 mod script;
 mod visit;

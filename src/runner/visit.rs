@@ -1,20 +1,20 @@
 //! A visit: check the stack, load, warm up and measure each mode, check again, unload.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use futures_util::future::join_all;
 use tokio::time::{sleep, timeout};
 
 use super::backlog::Pending;
 use super::batch::{Batch, Setback};
-use super::schedule::{Visit, sampling_seed};
+use super::readiness::Preparation;
+use super::schedule::Visit;
 use super::{Progress, Runner};
-use crate::environment::CpuWatch;
+use crate::environment::{CpuWatch, GpuWatch};
 use crate::error::{Error, ErrorKind, Result};
 use crate::record::{Event, VisitEnd, VisitStart};
-use crate::server::{Outcome, PromptCache, Resident};
+use crate::server::{PromptCache, Resident};
 use crate::suite::Mode;
 
 const WATCH_INTERVAL: Duration = Duration::from_secs(3);
@@ -26,8 +26,10 @@ const MOST_CACHED_PROMPTS: usize = 1024;
 /// The visit under way, kept outside its future so that it can be closed however that ends.
 pub(super) struct OpenVisit {
     candidate: usize,
-    resident: Option<Resident>,
-    cpu: Option<CpuWatch>,
+    pub needs_canary: bool,
+    pub resident: Option<Resident>,
+    pub cpu: Option<CpuWatch>,
+    gpu: Option<GpuWatch>,
     end: VisitEnd,
 }
 
@@ -35,14 +37,6 @@ impl OpenVisit {
     pub fn number(&self) -> u32 {
         self.end.visit
     }
-}
-
-/// What it takes to make the server ready.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Preparation {
-    Reload,
-    Load,
-    WarmUp,
 }
 
 impl Runner<'_> {
@@ -69,7 +63,17 @@ impl Runner<'_> {
         let start = VisitStart { visit: number, candidate: plan.candidates[candidate].clone() };
         self.journal.note(Event::VisitStarted(start)).await?;
         let end = VisitEnd { visit: number, ..VisitEnd::default() };
-        self.open_visit.replace(Some(OpenVisit { candidate, resident: None, cpu: None, end }));
+        let needs_canary = queues.iter().any(|(mode, _)| *mode == Mode::Constrained)
+            && !self.backlog.borrow().has_canary.contains(&plan.candidates[candidate]);
+        let gpu = self.script.stack.watch_gpu(candidate);
+        self.open_visit.replace(Some(OpenVisit {
+            candidate,
+            needs_canary,
+            resident: None,
+            cpu: None,
+            gpu,
+            end,
+        }));
         tokio::select! {
             measured = self.measure(visit, number, queues) => measured?,
             drift = self.watch(candidate) => return Err(drift),
@@ -88,12 +92,18 @@ impl Runner<'_> {
     ) -> Result<()> {
         let (script, candidate) = (&self.script, visit.candidate);
         let slots = script.stack.server_spec(candidate).concurrency as usize;
-        let keeps_old_prompts = script.stack.server(candidate).prompt_cache() == PromptCache::UntilUnload;
+        let server = script.stack.server(candidate);
+        let keeps_old_prompts = server.prompt_cache() == PromptCache::UntilUnload;
         // With one slot that holds one prompt, a warm-up evicts it. Anywhere else only an unload is sure to.
         let warm_up_evicts =
             !keeps_old_prompts && slots == 1 && script.plan.protocol.warmup > 0 && !visit.cold;
-        let flush = if warm_up_evicts { Preparation::WarmUp } else { Preparation::Reload };
-        let cache_size = if keeps_old_prompts { MOST_CACHED_PROMPTS } else { slots };
+        let flush =
+            if warm_up_evicts || !server.can_unload() { Preparation::WarmUp } else { Preparation::Reload };
+        let cache_size = match server.prompt_cache() {
+            PromptCache::Off => 0,
+            PromptCache::Latest | PromptCache::Unknown => slots,
+            PromptCache::UntilUnload => MOST_CACHED_PROMPTS,
+        };
 
         let mut needed = Some(Preparation::Reload);
         for (mode, queue) in queues {
@@ -104,12 +114,10 @@ impl Runner<'_> {
                 cached: RefCell::default(),
                 cache_size,
             };
+            let warm_up_mode = Cell::new(mode);
             while let Some(first_case) = { batch.queue.borrow().front().map(|pending| pending.case) } {
                 if let Some(preparation) = needed {
-                    self.patiently(candidate, async || {
-                        self.prepare(visit, mode, first_case, preparation).await
-                    })
-                    .await?;
+                    self.prepare(visit, &warm_up_mode, first_case, preparation).await?;
                     if preparation != Preparation::Load {
                         batch.cached.borrow_mut().clear();
                     }
@@ -121,7 +129,10 @@ impl Runner<'_> {
                         cold: visit.cold,
                     });
                 }
-                needed = self.drain(&batch).await?.map(|setback| match setback {
+                self.charge(Some(mode));
+                let setback = self.drain(&batch).await?;
+                self.charge(None);
+                needed = setback.map(|setback| match setback {
                     Setback::Failure => Preparation::Load,
                     Setback::Outage => Preparation::Reload,
                     Setback::SamePrompt => flush,
@@ -133,83 +144,11 @@ impl Runner<'_> {
         Ok(())
     }
 
-    async fn prepare(
-        &self,
-        visit: &Visit,
-        mode: Mode,
-        like_case: usize,
-        preparation: Preparation,
-    ) -> Result<()> {
-        let candidate = visit.candidate;
-        if preparation != Preparation::WarmUp {
-            self.script.stack.recheck(candidate).await?;
+    /// Charges the GPU's energy from now on to a mode, or to none.
+    fn charge(&self, mode: Option<Mode>) {
+        if let Some(OpenVisit { gpu: Some(watch), .. }) = &*self.open_visit.borrow() {
+            watch.charge(mode);
         }
-        if preparation == Preparation::Reload {
-            self.unload_candidates(candidate).await?;
-        }
-        if visit.cold {
-            return Ok(());
-        }
-        if preparation != Preparation::WarmUp {
-            self.load(candidate).await?;
-        }
-        if !self.warm_up(candidate, mode, like_case).await? {
-            self.load(candidate).await?;
-        }
-        Ok(())
-    }
-
-    async fn load(&self, candidate: usize) -> Result<()> {
-        let stack = self.script.stack;
-        (self.progress)(Progress::Loading { candidate: &self.script.plan.candidates[candidate] });
-        let start = Instant::now();
-        let resident = stack.server(candidate).load(&self.script.settings[candidate]).await?;
-        let load_us = start.elapsed().as_micros() as u64;
-        let mut visit = 0;
-        if let Some(open) = self.open_visit.borrow_mut().as_mut() {
-            (open.resident, open.cpu, visit) = (resident.clone(), stack.watch_cpu(candidate), open.number());
-        }
-        self.look_around(candidate).await;
-        self.journal.note(Event::Loaded { visit, load_us, resident }).await
-    }
-
-    /// Warms every slot. False when the server failed, and so may have lost the model.
-    async fn warm_up(&self, candidate: usize, mode: Mode, like_case: usize) -> Result<bool> {
-        let (script, suite) = (&self.script, &self.script.plan.suite);
-        let slots = script.stack.server_spec(candidate).concurrency;
-        for turn in 0..script.plan.protocol.warmup {
-            let send = async |index: u32| {
-                let messages = script.prompters[candidate].warmup(suite, &suite.cases[like_case], index)?;
-                let seed = sampling_seed(script.plan.protocol.seed, &format!("warm-up {index}"));
-                let chat = script.chat(candidate, mode, like_case, &messages, seed);
-                Ok::<_, Error>(script.stack.server(candidate).chat(&chat).await.outcome)
-            };
-            for outcome in join_all((0..slots).map(|slot| send(turn * slots + slot))).await {
-                if outcome? == Outcome::ServerError {
-                    return Ok(false);
-                }
-            }
-        }
-        Ok(true)
-    }
-
-    async fn unload(&self, candidate: usize) -> Result<()> {
-        self.script.stack.server(candidate).unload(&self.script.settings[candidate]).await
-    }
-
-    /// Unloads a candidate and, on its server, the others that someone left loaded. No other model is touched.
-    async fn unload_candidates(&self, candidate: usize) -> Result<()> {
-        let stack = self.script.stack;
-        self.unload(candidate).await?;
-        let residents = stack.server(candidate).residents().await?;
-        for (other, settings) in self.script.settings.iter().enumerate() {
-            if stack.first_on_server(other) == stack.first_on_server(candidate)
-                && residents.iter().any(|resident| resident.name == settings.model)
-            {
-                self.unload(other).await?;
-            }
-        }
-        Ok(())
     }
 
     /// Looks around while requests are timed, and returns only if the candidate's name is pointed elsewhere.
@@ -230,7 +169,7 @@ impl Runner<'_> {
     }
 
     /// Notes the other models in memory, and a change in the candidate's placement.
-    async fn look_around(&self, candidate: usize) {
+    pub(super) async fn look_around(&self, candidate: usize) {
         let residents = self.script.stack.server(candidate).residents().await.unwrap_or_default();
         let mut open = self.open_visit.borrow_mut();
         let Some(OpenVisit { resident: Some(own), end, .. }) = open.as_mut() else { return };
@@ -244,10 +183,10 @@ impl Runner<'_> {
     }
 
     async fn end_visit(&self) -> Result<()> {
-        let Some(OpenVisit { cpu, end, .. }) = self.open_visit.take() else { return Ok(()) };
-        self.journal
-            .note(Event::VisitEnded(VisitEnd { other_cores: cpu.and_then(CpuWatch::other_cores), ..end }))
-            .await
+        let Some(OpenVisit { resident, cpu, gpu, end, .. }) = self.open_visit.take() else { return Ok(()) };
+        let gpu = gpu.and_then(|watch| watch.finish(resident.is_some_and(|resident| resident.gpu_bytes > 0)));
+        let other_cores = cpu.and_then(CpuWatch::other_cores);
+        self.journal.note(Event::VisitEnded(VisitEnd { other_cores, gpu, ..end })).await
     }
 
     /// Closes a visit that was cut short, as far as the server and the disk allow. Only drift is an error.

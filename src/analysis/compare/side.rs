@@ -8,7 +8,7 @@ use crate::analysis::assessment::doubts_about_terms;
 use crate::analysis::doubts::doubts;
 use crate::analysis::{Doubt, Judged, Request};
 use crate::environment::ServerSpec;
-use crate::record::{Event, VisitEnd};
+use crate::record::Event;
 use crate::server::Outcome;
 use crate::suite::{Mode, View};
 
@@ -33,8 +33,7 @@ impl<'a> Side<'a> {
                 Event::VisitStarted(start) => _ = visitors.insert(start.visit, start.candidate.as_str()),
                 Event::VisitEnded(end) => {
                     let server = visitors.get(&end.visit).and_then(|name| judged.run.plan.server_of(name));
-                    let busy = VisitEnd::busy_threshold(server.and_then(|server| server.hardware()?.cores));
-                    if !end.other_models.is_empty() || end.other_cores.is_some_and(|cores| cores >= busy) {
+                    if server.is_some_and(|server| end.was_disturbed(server)) {
                         disturbed.insert(end.visit);
                     }
                 }

@@ -6,7 +6,8 @@ use anstyle::Style;
 use indexmap::IndexSet;
 
 use super::{HEADING, Page, QUIET, WARNING, show_command, stack, verdicts};
-use crate::analysis::{Group, Summary, TradeOff, ViewSummary};
+use crate::analysis::{GpuSummary, Group, Summary, TradeOff, ViewSummary};
+use crate::probe::Constrains;
 use crate::report::figures::{
     duration, error_label, metric_label, mode_meaning, percent, percentile, rate, trade_off,
 };
@@ -63,10 +64,14 @@ fn section(page: &mut Page, summary: &Summary, groups: &[Group]) {
         mode_meaning(mode)
     ));
     let mut table = Table { groups, rows: Vec::new() };
-    table.row(HEADING, "First reply, as it came", |group| vec![group.candidate.clone()]);
+    table.row(HEADING, "First reply, as it came", |group| {
+        let mark = (group.constrains == Some(Constrains::No)).then(|| "NOT CONSTRAINED".to_owned());
+        std::iter::once(group.candidate.clone()).chain(mark).collect()
+    });
     quality(&mut table, summary);
     if summary.manifest.is_some() {
         speed(&mut table);
+        gpu(&mut table);
     }
     recovery(&mut table, summary);
     if !cold {
@@ -150,6 +155,11 @@ fn quality(table: &mut Table, summary: &Summary) {
         });
     }
     table.row(Style::new(), "  Outcomes", |group| outcomes(&group.views.first));
+    if table.groups.iter().any(|group| !group.got_through.is_empty()) {
+        table.row(WARNING, "  Broken despite the schema", |group| {
+            group.got_through.iter().map(|(keyword, requests)| format!("{requests} `{keyword}`")).collect()
+        });
+    }
 }
 
 fn outcomes(view: &ViewSummary) -> Vec<String> {
@@ -179,6 +189,24 @@ fn speed(table: &mut Table) {
             median(group.speed.first_answer_token_ms.as_ref())
         });
     }
+}
+
+fn gpu(table: &mut Table) {
+    if table.groups.iter().all(|group| group.gpu.is_none()) {
+        return;
+    }
+    let mut row = |label, cell: fn(&GpuSummary) -> Option<String>| {
+        table.row(Style::new(), label, |group| {
+            vec![group.gpu.as_ref().and_then(cell).unwrap_or_else(|| "not measured".to_owned())]
+        });
+    };
+    row("  GPU memory, peak", |gpu| Some(format!("{} MiB", gpu.peak_memory_mib?)));
+    row("  Energy per correct", |gpu| {
+        let energy = gpu.energy.as_ref()?;
+        let each =
+            energy.joules_per_correct.map_or("none correct".to_owned(), |joules| format!("{joules:.1} J"));
+        Some(format!("{each} (n={})", energy.requests))
+    });
 }
 
 /// What repair and retries gained, and what they cost.

@@ -10,6 +10,7 @@ use jsonassay::digest::sha256;
 use serde_json::{Value, json};
 
 pub const RIGHT: &str = r#"{"value":10,"unit":"mm"}"#;
+pub const CANARY: &str = r#"{"qzv":"k7x"}"#;
 
 /// What the script does with one chat request.
 #[derive(Clone)]
@@ -100,6 +101,10 @@ pub struct State {
     /// How many more requests are dropped unanswered, as by a server that is gone.
     pub down_for: u32,
     pub seen: Vec<Seen>,
+    /// What the canary gets. It never reaches the script or `seen`.
+    pub canary: Answer,
+    /// For each canary, how many requests had been seen before it.
+    pub canaries: Vec<usize>,
 }
 
 type Script = dyn Fn(&Seen, &mut State) -> Answer + Send + Sync;
@@ -127,6 +132,8 @@ impl Scripted {
             gpu_bytes: 0,
             down_for: 0,
             seen: Vec::new(),
+            canary: Answer::text(CANARY),
+            canaries: Vec::new(),
         };
         let (state, script) = (Arc::new(Mutex::new(state)), Arc::new(script) as Arc<Script>);
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -212,6 +219,13 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>, script: &Script) -> io::Re
         }
         if path != "/api/chat" {
             whole(&mut stream, 200, "", &state.describe(path, &seen.body))?;
+            continue;
+        }
+        if seen.body["format"]["required"] == json!(["qzv"]) {
+            let (before, answer) = (state.seen.len(), state.canary.clone());
+            state.canaries.push(before);
+            drop(state);
+            send(&mut stream, answer)?;
             continue;
         }
         state.seen.push(seen.clone());

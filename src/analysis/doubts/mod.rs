@@ -1,16 +1,19 @@
 //! Everything that puts a run's numbers in doubt, or that a reader must know to trust them.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+mod visits;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use self::visits::about_the_visits;
+use super::enforcement::{canary_of, unparsed};
 use super::{Group, Judged, Status};
-use crate::record::{Event, VisitEnd};
+use crate::probe::Constrains;
+use crate::record::Event;
 use crate::server::{Outcome, Think};
+use crate::suite::Mode;
 use crate::words::{count, some_of};
-
-/// Every request reports some load time. One beyond this, and beyond half of a real load, was a load.
-const LEAST_LOAD_US: u64 = 500_000;
 
 /// No message holds an input, a key or a reply.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -35,6 +38,7 @@ pub(super) fn doubts(judged: &Judged, groups: &[Group]) -> Vec<Doubt> {
     let mut doubts = Doubts(Vec::new());
     about_the_record(&mut doubts, judged);
     about_the_suite(&mut doubts, judged);
+    about_enforcement(&mut doubts, judged);
     about_the_visits(&mut doubts, judged);
     about_thinking(&mut doubts, judged, groups);
     about_limits(&mut doubts, judged, groups);
@@ -48,6 +52,7 @@ fn about_the_record(doubts: &mut Doubts, judged: &Judged) {
         doubts.add("incomplete", format!("The run is incomplete: {done} of {all} requests are done. `jsonassay resume {id}` finishes it."));
     }
     let (mut resumed, mut interrupted) = (0_u64, 0_u64);
+    let mut restarts: BTreeMap<&str, u64> = BTreeMap::new();
     for logged in &judged.events {
         match &logged.event {
             Event::Drifted { visit, details } => {
@@ -63,6 +68,7 @@ fn about_the_record(doubts: &mut Doubts, judged: &Judged) {
             }
             Event::Resumed { .. } => resumed += 1,
             Event::Interrupted { .. } => interrupted += 1,
+            Event::Restarted { candidate } => *restarts.entry(candidate).or_default() += 1,
             Event::Waited { reason, .. } => doubts.add("waited", format!("The run waited for {reason}.")),
             _ => {}
         }
@@ -75,6 +81,15 @@ fn about_the_record(doubts: &mut Doubts, judged: &Judged) {
         doubts.add(
             "outage",
             format!("The server went away during {attempts}, sent again at no cost to the retry budget."),
+        );
+    }
+    for (name, times) in restarts {
+        let times = count(times, "time");
+        doubts.add(
+            "restarted",
+            format!(
+                "The server of {name} died {times}, and was started again. Its log is in the run's folder."
+            ),
         );
     }
     for difference in &plan.tolerated {
@@ -106,67 +121,31 @@ fn about_the_suite(doubts: &mut Doubts, judged: &Judged) {
     }
 }
 
-fn about_the_visits(doubts: &mut Doubts, judged: &Judged) {
-    let hardware = judged.run.plan.manifest.as_ref().and_then(|manifest| manifest.server.hardware());
-    let threshold = VisitEnd::busy_threshold(hardware.and_then(|hardware| hardware.cores));
-    let (mut candidate, mut loads, mut busy) = ("", HashMap::new(), Vec::new());
-    let mut placements: BTreeMap<&str, BTreeSet<u64>> = BTreeMap::new();
-    let mut other_models = BTreeSet::new();
-    for logged in &judged.events {
-        match &logged.event {
-            Event::VisitStarted(start) => candidate = &start.candidate,
-            Event::Loaded { visit, load_us, resident } => {
-                loads.entry(*visit).or_insert(*load_us);
-                placements
-                    .entry(candidate)
-                    .or_default()
-                    .extend(resident.iter().map(|resident| resident.gpu_percent()));
-            }
-            Event::VisitEnded(end) => {
-                other_models.extend(end.other_models.iter().map(String::as_str));
-                busy.extend(end.other_cores.filter(|&cores| cores >= threshold));
-                placements
-                    .entry(candidate)
-                    .or_default()
-                    .extend(end.moved_to.iter().map(|resident| resident.gpu_percent()));
-            }
-            _ => {}
-        }
-    }
-    if !other_models.is_empty() {
-        let names = some_of(&Vec::from_iter(other_models));
-        doubts.add(
-            "interference",
-            format!("Other models were loaded, which may disturb the timings: {names}."),
-        );
-    }
-    if let Some(most) = busy.iter().copied().reduce(f64::max) {
-        let visits = count(busy.len(), "visit");
-        doubts.add(
-            "interference",
-            format!(
-                "Other processes kept up to {most:.1} cores busy in {visits}, which may disturb the timings."
+fn about_enforcement(doubts: &mut Doubts, judged: &Judged) {
+    for ((candidate, mode), requests) in judged.series() {
+        let (name, (broken, answered)) = (&judged.run.plan.candidates[candidate], unparsed(&requests));
+        match canary_of(judged, candidate).filter(|_| mode == Mode::Constrained) {
+            None => {}
+            Some(Constrains::No) => doubts.add(
+                "unconstrained",
+                format!(
+                    "The server does not hold {name} to a schema: it let a test request break one. \
+                     Its constrained figures show the model unconstrained."
+                ),
             ),
-        );
-    }
-    for (name, shares) in placements {
-        match (shares.first(), shares.last()) {
-            (Some(least), Some(most)) if least != most => doubts.add("placement", format!("The placement of {name} changed, between {least}% and {most}% on the GPU. Its timings mix both.")),
-            (Some(share @ 1..100), _) => doubts.add("placement", format!("Only {share}% of {name} was on the GPU. The rest ran on the CPU.")),
-            _ => {}
+            Some(_) if broken > 0 => doubts.add(
+                "unconstrained",
+                format!(
+                    "In constrained mode, {broken} of {name}'s {answered} finished replies are not JSON, so the \
+                     server may have dropped the schema. `jsonassay probe SUITE` finds the cause."
+                ),
+            ),
+            Some(Constrains::Unknown) => doubts.add(
+                "canary",
+                format!("Whether the server holds {name} to a schema is unknown: the test request got no answer."),
+            ),
+            Some(Constrains::Yes) => {}
         }
-    }
-    let paid_for_a_load = |request: &&super::Request| {
-        let real_load = request.visit.and_then(|visit| loads.get(&visit)).copied().unwrap_or(0);
-        !request.cold
-            && request.first.load_us.is_some_and(|load| u64::from(load) > LEAST_LOAD_US.max(real_load / 2))
-    };
-    let waited = judged.requests.iter().filter(paid_for_a_load).count();
-    if waited > 0 {
-        doubts.add(
-            "interference",
-            format!("The latency of {} includes a wait for the model to load.", count(waited, "request")),
-        );
     }
 }
 
@@ -189,7 +168,8 @@ fn about_thinking(doubts: &mut Doubts, judged: &Judged, groups: &[Group]) {
         by_mode.retain(|_, (_, replies)| *replies > 0);
         for (mode, &(thought, replies)) in &by_mode {
             if (wanted && thought < replies) || (!wanted && thought > 0) {
-                let setting = if wanted { "on" } else { "off" };
+                let setting =
+                    candidate.think.as_ref().map_or("not set", |_| if wanted { "on" } else { "off" });
                 doubts.add("thinking", format!("Thinking is {setting} for {name}, but {thought} of its {replies} replies in {mode} mode had thinking."));
             }
         }
