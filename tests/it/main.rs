@@ -6,6 +6,7 @@ mod outcomes;
 mod real_ollama;
 mod reports;
 mod score;
+mod servers;
 mod simulation;
 mod stack;
 mod stored_formats;

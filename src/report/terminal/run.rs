@@ -156,7 +156,7 @@ fn quality(table: &mut Table, summary: &Summary) {
     }
     table.row(Style::new(), "  Outcomes", |group| outcomes(&group.views.first));
     if table.groups.iter().any(|group| !group.got_through.is_empty()) {
-        table.row(WARNING, "  Broken despite the schema", |group| {
+        table.row(WARNING, "  Got through", |group| {
             group.got_through.iter().map(|(keyword, requests)| format!("{requests} `{keyword}`")).collect()
         });
     }

@@ -1,5 +1,6 @@
 //! What the integration tests share: a folder to work in, a scripted server and the real ones.
 
+pub mod compatible;
 pub mod real;
 pub mod scripted;
 pub mod workspace;

@@ -41,9 +41,18 @@ impl RealOllama {
         Self::start(ollamas().pop().unwrap())
     }
 
+    /// For requests that cannot choose their context.
+    pub fn with_context(tokens: u32) -> Self {
+        Self::start_with(ollamas().pop().unwrap(), &[("OLLAMA_CONTEXT_LENGTH", &tokens.to_string())])
+    }
+
     pub fn start(binary: PathBuf) -> Self {
+        Self::start_with(binary, &[])
+    }
+
+    fn start_with(binary: PathBuf, settings: &[(&str, &str)]) -> Self {
         let (turn, home) = (take_turn(), TempDir::new().unwrap());
-        let (process, url) = serve(&binary, &home, "127.0.0.1:0");
+        let (process, url) = serve(&binary, &home, "127.0.0.1:0", settings);
         Self { url, binary, home, process, _turn: turn }
     }
 
@@ -56,7 +65,7 @@ impl RealOllama {
     }
 
     pub fn restart(&mut self) {
-        self.process = serve(&self.binary, &self.home, &self.url).0;
+        self.process = serve(&self.binary, &self.home, &self.url, &[]).0;
     }
 }
 
@@ -68,7 +77,7 @@ impl Drop for RealOllama {
     }
 }
 
-fn serve(binary: &PathBuf, home: &TempDir, address: &str) -> (Child, String) {
+fn serve(binary: &PathBuf, home: &TempDir, address: &str, settings: &[(&str, &str)]) -> (Child, String) {
     let log = home.path().join("log");
     let file = File::create(&log).unwrap();
     let mut command = Command::new(binary);
@@ -76,6 +85,7 @@ fn serve(binary: &PathBuf, home: &TempDir, address: &str) -> (Child, String) {
     command
         .env("OLLAMA_MODELS", setting("JSONASSAY_TEST_MODELS"))
         .envs([("OLLAMA_NO_CLOUD", "1"), ("OLLAMA_NOPRUNE", "1")]);
+    command.envs(settings.iter().copied());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     let process = command.stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap();

@@ -200,17 +200,23 @@ fn tagged(name: &str) -> String {
     if name.contains(':') { name.to_owned() } else { format!("{name}:latest") }
 }
 
+/// The lines of a request's head, and its body. None when the client has gone.
+pub fn read_request(reader: &mut impl BufRead) -> io::Result<Option<(Vec<String>, Value)>> {
+    let head: Vec<String> =
+        reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let mut body = vec![0; length.unwrap_or(0)];
+    reader.read_exact(&mut body)?;
+    let is_whole = head.first().is_some_and(|line| line.contains(' '));
+    Ok(is_whole.then(|| (head, serde_json::from_slice(&body).unwrap_or_default())))
+}
+
 fn serve(mut stream: TcpStream, state: &Mutex<State>, script: &Script) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let mut reader = BufReader::new(stream.try_clone()?);
     loop {
-        let head: Vec<String> =
-            reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-        let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else { return Ok(()) };
-        let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-        let mut body = vec![0; length.unwrap_or(0)];
-        reader.read_exact(&mut body)?;
-        let seen = Seen { body: serde_json::from_slice(&body).unwrap_or_default() };
+        let Some((head, body)) = read_request(&mut reader)? else { return Ok(()) };
+        let (path, seen) = (head[0].split(' ').nth(1).unwrap(), Seen { body });
 
         let mut state = state.lock().unwrap();
         if state.down_for > 0 {
