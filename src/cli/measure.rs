@@ -73,9 +73,15 @@ pub async fn measure(
 
 async fn stop(max_time: Option<Duration>) -> Stop {
     tokio::select! {
-        Ok(()) = tokio::signal::ctrl_c() => Stop::Signal,
-        () = terminated() => Stop::Signal,
+        () = interrupted() => Stop::Signal,
         () = tokio::time::sleep(max_time.unwrap_or(Duration::MAX)) => Stop::OutOfTime,
+    }
+}
+
+pub async fn interrupted() {
+    tokio::select! {
+        Ok(()) = tokio::signal::ctrl_c() => {}
+        () = terminated() => {}
     }
 }
 

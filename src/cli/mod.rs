@@ -13,6 +13,7 @@ mod init;
 mod measure;
 mod output;
 mod places;
+mod probe;
 mod progress;
 mod report;
 mod resume;
@@ -66,6 +67,8 @@ enum Command {
     Compare(compare::Args),
     /// Name a run as a baseline
     Approve(approve::Args),
+    /// Ask the server which schema keywords it enforces, or what it makes of a suite's schemas
+    Probe(Box<probe::Args>),
     /// List the runs over time, and where the stack or the suite changed
     History(history::Args),
     /// Print a completion script for a shell
@@ -92,6 +95,7 @@ fn dispatch(command: Command, places: &Places) -> Result<Exit> {
         Command::Show(args) => show::execute(&args, places),
         Command::Compare(args) => compare::execute(args, places),
         Command::Approve(args) => approve::execute(args, places),
+        Command::Probe(args) => block_on(probe::execute(*args, places)),
         Command::History(args) => history::execute(&args, places),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::probe::Probes;
 use crate::record::{Run, Runs};
 
 #[derive(clap::Args)]
@@ -18,6 +19,10 @@ pub struct Places {
 impl Places {
     pub fn runs(&self) -> Runs {
         Runs(self.runs_dir.clone())
+    }
+
+    pub fn probes(&self) -> Probes {
+        Probes::under(&self.runs_dir)
     }
 
     pub fn reports(&self) -> &std::path::Path {

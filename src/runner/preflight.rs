@@ -39,9 +39,9 @@ pub fn preflight(plan: &Plan, stack: &Stack, allow_crash: bool) -> Result<()> {
                     "the schema of case `{}` would crash the whole server, so nothing was sent",
                     case.id
                 ))
-                .detail(format!("{} has a `(?` group: {}", hazard.pointer, hazard.pattern))
+                .detail(format!("{} has {}", hazard.pointer, hazard.what))
                 .help(
-                    "rewrite the pattern, give the suite a `server_schema` without it, or run --modes free; \
+                    "give the suite the `server_schema` that `jsonassay probe SUITE` offers, or run --modes free; \
                      --binary starts a private server for it, and --allow-crash sends it anyway",
                 ));
             }

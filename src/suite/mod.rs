@@ -28,6 +28,8 @@ pub use path::{FieldPath, Step, property_step};
 pub use prompt::{BUILT_IN_PROMPT, Example, Message, Prompt, Prompter};
 pub use protocol::ProtocolDefaults;
 pub use scaffold::scaffold;
-pub use schema::{Kind, MAX_REGEX_STEPS, Outline, Schema, Shape, compile, each_subschema};
+pub use schema::{
+    Kind, MAX_REGEX_STEPS, Outline, Schema, Shape, compile, each_subschema, each_subschema_mut, local_target,
+};
 pub use snapshot::{Origin, Suite};
 pub use terms::{Metric, Mode, Split, View};

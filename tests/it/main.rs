@@ -3,6 +3,8 @@
 mod architecture;
 mod method;
 mod outcomes;
+mod probe;
+mod probe_suite;
 mod real_ollama;
 mod reports;
 mod score;

@@ -4,6 +4,7 @@ mod case;
 mod comparison;
 mod history;
 mod page;
+mod probe;
 mod run;
 mod stack;
 mod verdicts;
@@ -12,6 +13,7 @@ pub use case::case;
 pub use comparison::comparison;
 pub use history::history;
 pub use page::{BAD, GOOD, HEADING, Page, QUIET, WARNING};
+pub use probe::{probe, probe_comparison};
 pub use run::run;
 pub use stack::stack;
 

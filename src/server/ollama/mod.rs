@@ -77,7 +77,7 @@ impl Server for Ollama {
     }
 
     fn hazard(&self, schema: &Value) -> Option<Hazard> {
-        hazard::special_group(schema)
+        hazard::find(schema, true)
     }
 
     async fn inspect(&self, model: &str) -> Result<ModelInfo> {

@@ -116,8 +116,8 @@ impl Server for OpenAi {
 
     /// A server that does not name itself may be Ollama, or have llama.cpp inside.
     fn hazard(&self, schema: &Value) -> Option<Hazard> {
-        let is_safe = self.survives_groups.get() || self.dialect.get() == Some(Dialect::Vllm);
-        hazard::special_group(schema).filter(|_| !is_safe)
+        hazard::find(schema, !self.survives_groups.get())
+            .filter(|_| self.dialect.get() != Some(Dialect::Vllm))
     }
 
     async fn inspect(&self, model: &str) -> Result<ModelInfo> {

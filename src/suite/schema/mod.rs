@@ -15,7 +15,7 @@ use serde_json::Value;
 
 pub(super) use bundle::resolve;
 pub use shape::{Kind, Outline, Shape};
-pub use walk::each_subschema;
+pub use walk::{each_subschema, each_subschema_mut, local_target};
 
 use crate::digest::sha256;
 use crate::error::{Error, Result};

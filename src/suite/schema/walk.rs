@@ -60,7 +60,7 @@ fn descend<'s>(
     }
 }
 
-pub(super) fn each_subschema_mut(schema: &mut Value, visit: &mut impl FnMut(&mut Map<String, Value>)) {
+pub fn each_subschema_mut(schema: &mut Value, visit: &mut impl FnMut(&mut Map<String, Value>)) {
     let Value::Object(keywords) = schema else { return };
     visit(keywords);
     for (keyword, value) in keywords {
@@ -76,7 +76,7 @@ pub(super) fn each_subschema_mut(schema: &mut Value, visit: &mut impl FnMut(&mut
 }
 
 /// What a `$ref` of the form `#/…` or `#anchor` points at.
-pub(super) fn local_target<'s>(root: &'s Value, reference: &str) -> Option<&'s Value> {
+pub fn local_target<'s>(root: &'s Value, reference: &str) -> Option<&'s Value> {
     let fragment = percent_decoded(reference.strip_prefix('#')?);
     root.pointer(&fragment).or_else(|| {
         let mut found = None;
