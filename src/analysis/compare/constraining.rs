@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::measures::{Readings, Shift, Subject, moved};
 use super::side::{Side, meet};
+use crate::analysis::wording::signed;
 use crate::analysis::{Judgement, Request};
 use crate::stats::difference;
 use crate::suite::{Metric, Mode, View};
@@ -57,11 +58,12 @@ impl Constraining {
             .map(|shift| Shift { label: "right, where both fit the schema".to_owned(), ..shift });
 
         let name = side.name((candidate, Mode::Free));
-        let mut sentence =
-            format!("Constraining {name} moves {} by {} points", measures.get(1)?.label, measures[1].text);
-        if let Some(Shift { label, text, gains, losses, .. }) = measures.get(2) {
+        let moves = |shift: &Shift| format!("{} by {}", shift.label, signed(shift.difference));
+        let mut sentence = format!("Constraining {name} moves {} points", moves(measures.get(1)?));
+        if let [_, _, right, silent] = &measures[..] {
+            let (fixed, broken) = (count(right.gains, "case"), right.losses);
             sentence +=
-                &format!(", and {label} by {text}: it fixes {} and breaks {losses}", count(*gains, "case"));
+                &format!(", {} and {}: it fixes {fixed} and breaks {broken}", moves(right), moves(silent));
         }
         let broke = moved(judged, &read(Metric::Semantic, |_| true), -1.0);
         Some(Self { candidate: name.to_owned(), measures, meaning, broke, sentence: sentence + "." })

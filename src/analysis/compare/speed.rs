@@ -71,13 +71,14 @@ impl Latency {
             _ => Verdict::Inconclusive,
         });
         let left_out = cases.len() as u64 - counted;
-        let [from, to] = [low, high].map(|end| end.map_or_else(|| "open".to_owned(), |end| decimal(end, 2)));
+        let interval = match [low, high].map(|end| end.map(|end| decimal(end, 2))) {
+            [Some(low), Some(high)] => format!("{low} to {high}"),
+            [Some(low), None] => format!("at least {low}"),
+            [None, Some(high)] => format!("at most {high}"),
+            [None, None] => "no interval".to_owned(),
+        };
         let parts = [
-            Some(format!(
-                "{} times as long ({from} to {to}) on {}",
-                decimal(ratio, 2),
-                count(counted, "case")
-            )),
+            Some(format!("{} times as long ({interval}) on {}", decimal(ratio, 2), count(counted, "case"))),
             (left_out > 0).then(|| format!(", without {left_out} that a side failed")),
             disturbed.then(|| ", with other work on the machine".to_owned()),
             reason.map(|reason| format!("; not comparable: {reason}")),

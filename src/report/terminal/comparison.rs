@@ -1,5 +1,7 @@
 //! A comparison: what changed, a table for each pair, and the verdict last.
 
+use std::collections::HashSet;
+
 use anstyle::Style;
 
 use super::{BAD, GOOD, HEADING, Page, QUIET, WARNING, show_command};
@@ -45,7 +47,8 @@ pub(super) fn pairs(page: &mut Page, comparison: &Comparison) {
     }
     for effect in &comparison.constraining {
         page.heading(&format!("CONSTRAINING {}", effect.candidate));
-        table(page, ["Free", "Constr."], effect.measures.iter().chain(&effect.meaning));
+        let conditional = effect.meaning.iter().map(|shift| ("right, if valid".to_owned(), shift));
+        table(page, ["Free", "Constr."], effect.measures.iter().map(labelled).chain(conditional));
         page.paragraph(&effect.sentence);
     }
     if comparison.pairs.iter().any(|pair| !pair.measures.is_empty()) || !comparison.constraining.is_empty() {
@@ -79,7 +82,7 @@ fn one_pair(page: &mut Page, comparison: &Comparison, pair: &Pair) {
     let steady = all - parts.len();
     parts.sort_by(|a, b| b.regressed.cmp(&a.regressed).then(a.difference.total_cmp(&b.difference)));
     let header = if comparison.old.is_some() { ["Old", "New"] } else { ["Ref.", "This"] };
-    table(page, header, overall.into_iter().chain(parts.iter().copied().take(MOST_PARTS)));
+    table(page, header, overall.into_iter().chain(parts.iter().copied().take(MOST_PARTS)).map(labelled));
     if parts.len() > MOST_PARTS {
         page.styled(
             QUIET,
@@ -102,7 +105,8 @@ fn one_pair(page: &mut Page, comparison: &Comparison, pair: &Pair) {
             line(lead, &some_of(cases));
         }
     }
-    let is_new = |shift: &&Shift| shift.broke.first().is_some_and(|case| !pair.broke.contains(case));
+    let listed: HashSet<&String> = pair.broke.iter().collect();
+    let is_new = |shift: &&Shift| shift.broke.iter().any(|case| !listed.contains(case));
     for shift in pair.measures.iter().filter(is_new).take(MOST_PARTS) {
         line("Worse", &format!("in {}: {}", shift.label, some_of(&shift.broke)));
     }
@@ -111,28 +115,28 @@ fn one_pair(page: &mut Page, comparison: &Comparison, pair: &Pair) {
     }
 }
 
-fn table<'a>(page: &mut Page, [old, new]: [&str; 2], shifts: impl Iterator<Item = &'a Shift>) {
-    let cells = |cells: [String; 6]| cells.map(|cell| vec![cell]).to_vec();
-    let mut rows = vec![(HEADING, cells(["", "Cases", old, new, "Difference", "Flips"].map(str::to_owned)))];
-    for shift in shifts {
-        let label = match (shift.kind, shift.name.as_str()) {
-            ("metric", "semantic") if shift.label.contains(',') => "right, if valid",
-            ("metric", "semantic") => "right",
-            ("metric", "silent_wrong") => "silent wrong",
-            (_, name) => name,
-        };
+fn labelled(shift: &Shift) -> (String, &Shift) {
+    let label = match (shift.kind, shift.name.as_str()) {
+        ("metric", "semantic") => "right".to_owned(),
+        ("metric", name) => name.replace('_', " "),
+        (_, name) => format!("  {name}"),
+    };
+    (label, shift)
+}
+
+fn table<'a>(page: &mut Page, [old, new]: [&str; 2], shifts: impl Iterator<Item = (String, &'a Shift)>) {
+    let cells = |cells: [String; 5]| cells.map(|cell| vec![cell]).to_vec();
+    let mut rows = vec![(HEADING, cells(["", old, new, "Difference", "Flips"].map(str::to_owned)))];
+    for (label, shift) in shifts {
         let (style, mark) = match shift.direction {
-            _ if shift.regressed => (BAD, "!"),
+            _ if shift.regressed => (BAD, " !"),
             Direction::Worse => (WARNING, ""),
             _ => (Style::new(), ""),
         };
-        let indent = if shift.kind == "metric" { "" } else { "  " };
+
         let [old, new] = [shift.old, shift.new].map(|share| percent(share) + "%");
-        let flips = format!("+{} -{}{mark}", shift.gains, shift.losses);
-        rows.push((
-            style,
-            cells([format!("{indent}{label}"), shift.cases.to_string(), old, new, shift.text.clone(), flips]),
-        ));
+        let flips = format!("+{} -{} of {}{mark}", shift.gains, shift.losses, shift.cases);
+        rows.push((style, cells([label, old, new, shift.text.clone(), flips])));
     }
     page.table(&rows);
 }

@@ -6,6 +6,7 @@ mod criteria;
 mod early;
 mod history;
 mod latency;
+mod manual;
 #[cfg(unix)]
 mod nightly;
 mod pairing;
