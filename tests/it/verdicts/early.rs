@@ -1,5 +1,6 @@
 //! `run --baseline --stop-early`.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::*;
@@ -72,7 +73,9 @@ fn a_pair_that_is_open_after_the_first_round_gets_no_second_test() {
 
 #[test]
 fn neither_kills_nor_quick_failures_in_flight_change_the_decision() {
-    let server = upgradable(|number, seen, _| match number % 5 {
+    static HANGS_AT: AtomicUsize = AtomicUsize::new(usize::MAX);
+    let server = upgradable(|number, seen, state| match number % 5 {
+        _ if state.seen.len() == HANGS_AT.load(Ordering::SeqCst) => Answer::Hang,
         0 => Answer::text(WRONG),
         1 if !seen.is_correction() => Answer::text("one moment"),
         _ => Answer::After(Duration::from_millis(5), Box::new(Answer::right())),
@@ -92,9 +95,10 @@ fn neither_kills_nor_quick_failures_in_flight_change_the_decision() {
     assert!(work.rows().iter().all(|row| row["final"]["syntax"] == true), "a request lost its retry");
 
     for command in [&early, "resume latest"] {
-        let moment = server.asked().len() + 8;
+        let moment = server.seen().len() + 14;
+        HANGS_AT.store(moment, Ordering::SeqCst);
         let mut child = work.spawn(command);
-        eventually(|| server.asked().len() >= moment);
+        eventually(|| server.seen().len() >= moment);
         child.kill().unwrap();
         child.wait().unwrap();
     }
