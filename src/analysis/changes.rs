@@ -11,6 +11,7 @@ use crate::spelled_enum;
 /// Keys that say how something was found or reached, and not what it is.
 const INCIDENTAL: [&str; 8] =
     ["name", "url", "api_key_env", "binary", "models_dir", "weights_hashed", "license", "server"];
+const ANSWERS: &str = "answers";
 const SHOWN_OF_A_HASH: usize = 12;
 
 spelled_enum! {
@@ -76,9 +77,9 @@ impl Facts {
             let prompt = suite.prompt_fingerprint(spec.prompt.as_deref());
             facts.add_all(Part::Prompt, spec.prompt.is_some(), "prompt text", &prompt);
             facts.add_all(Part::Protocol, false, "", &plan.protocol);
-        } else {
-            facts.add_all(Part::Manifest, false, "answers", &"made elsewhere");
         }
+        let source = if plan.manifest.is_some() { "measured here" } else { "made elsewhere" };
+        facts.add_all(Part::Manifest, false, ANSWERS, &source);
         facts.add_all(Part::Suite, false, "suite", &suite.name);
         facts.add_all(Part::Suite, false, "comparators and rules", &suite.judge_fingerprint());
         facts.add_all(Part::Suite, false, "", &suite.regression);
@@ -125,13 +126,13 @@ impl Facts {
 
     /// What differs in `new`, which are the facts of `candidate`.
     pub fn changes_to(&self, new: &Self, candidate: &str) -> Vec<Change> {
-        let elsewhere = [self, new].map(|facts| facts.0.contains_key("answers"));
+        let sources = [self, new].map(|facts| facts.0.get(ANSWERS).map(|fact| &fact.value));
         let fields: IndexSet<&String> = new.0.keys().chain(self.0.keys()).collect();
         let changed = |field: &String| {
             let (old, new) = (self.0.get(field), new.0.get(field));
             let Fact { part, own, .. } = *new.or(old)?;
             // Of answers made elsewhere the stack is not known, which is one change and not thirty.
-            let unknown = elsewhere[0] != elsewhere[1] && field != "answers" && old.and(new).is_none();
+            let unknown = sources[0] != sources[1] && old.and(new).is_none();
             let [old, new] = [old, new].map(|fact| fact.map(|fact| fact.value.as_str()));
             (old != new && !(unknown && part != Part::Suite))
                 .then(|| Change::new(part, field, own.then_some(candidate), old, new))
