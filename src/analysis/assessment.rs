@@ -1,4 +1,4 @@
-//! The verdicts that were asked of a run before it began: its criteria, and the comparison with its baseline.
+//! The verdicts that were asked of a run before it began: its criteria, and its comparison.
 
 use serde::Serialize;
 
@@ -21,7 +21,11 @@ impl Assessment {
     pub fn new(judged: &Judged) -> Result<Self> {
         let criteria = criteria::results(judged);
         let compare = |baseline| Comparison::of_runs(&baseline, judged, &Asked::default());
-        let comparison = judged.run.baseline()?.map(compare).transpose()?;
+        let within = || {
+            let against = Some(judged.run.plan.against.clone()?);
+            Some(Comparison::of_candidates(judged, &Asked { against, ..Asked::default() }))
+        };
+        let comparison = judged.run.baseline()?.map(compare).or_else(within).transpose()?;
         let compared = comparison.iter().map(|comparison| Standing::from(comparison.verdict));
         let sentences: Vec<String> = comparison
             .iter()

@@ -48,8 +48,9 @@ fn slowdown(text: &str) -> Result<f64, &'static str> {
 
 pub fn execute(args: Args, places: &Places) -> Result<Exit> {
     let Limits { margin, max_slowdown } = args.limits;
-    let asked = Asked { margin, max_slowdown, view: args.view, against: args.against };
     let first = places.runs().open(&args.run)?;
+    let against = args.against.or(first.plan.against.clone().filter(|_| args.new.is_none()));
+    let asked = Asked { margin, max_slowdown, view: args.view, against };
     let second = args.new.map(|new| places.runs().open(&new)).transpose()?;
     if second.is_none() && first.plan.candidates.len() * first.plan.protocol.modes.len() == 1 {
         return Err(Error::input(format!("the run {} has one candidate in one mode", first.plan.id))

@@ -9,7 +9,7 @@ use crate::server::{self, Endpoint, Managed, Server, ServerKind};
 /// Writes the defaults into `spec`, and takes the credentials out of its URL.
 pub(super) fn connect(spec: &mut ServerSpec, first: &Candidate) -> Result<Rc<dyn Server>> {
     if let Some(launch) = &mut spec.managed {
-        launch.settle(spec.concurrency)?;
+        launch.settle(spec.kind, spec.concurrency)?;
         let managed = Managed::new(spec.kind, launch.clone(), &first.settings())?;
         trust::check(spec)?;
         return Ok(Rc::new(managed));

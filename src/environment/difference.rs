@@ -54,17 +54,6 @@ pub fn server_differences(old: &ServerSpec, new: &ServerSpec) -> Vec<Difference>
     let [then, now] = facts.each_ref();
     list.add("server software", Weight::Essential, then.software, now.software);
     list.add("server binary", Weight::Essential, then.binary_sha256.as_ref(), now.binary_sha256.as_ref());
-    if let (Some(old), Some(new)) = (&old.managed, &new.managed) {
-        let flash = |on: Option<bool>| Some(on.map_or("default", |on| if on { "on" } else { "off" }));
-        list.add("parallel slots", Weight::Essential, old.parallel, new.parallel);
-        list.add("KV cache", Weight::Essential, Some(old.kv_cache), Some(new.kv_cache));
-        list.add(
-            "flash attention",
-            Weight::Essential,
-            flash(old.flash_attention),
-            flash(new.flash_attention),
-        );
-    }
     let seen_before = old.hardware().is_some();
     let [old, new] = [old, new].map(|server| server.hardware().cloned().unwrap_or_default());
     // A GPU that appears on a machine where none was seen is another stack too.

@@ -129,6 +129,8 @@ pub struct ServerChoice {
     pub parallel: Option<u32>,
     pub kv_cache: Option<KvCache>,
     pub flash_attention: Option<bool>,
+    pub threads: Option<u32>,
+    pub gpu_layers: Option<u32>,
 }
 
 impl ServerChoice {
@@ -168,16 +170,26 @@ impl ServerChoice {
             launch.parallel = self.parallel.or(launch.parallel);
             launch.kv_cache = self.kv_cache.unwrap_or(launch.kv_cache);
             launch.flash_attention = self.flash_attention.or(launch.flash_attention);
+            launch.threads = self.threads.or(launch.threads);
+            launch.gpu_layers = self.gpu_layers.or(launch.gpu_layers);
             launch.locate(Path::new(""));
-        } else if self.models_dir.is_some()
-            || (self.parallel, self.kv_cache, self.flash_attention) != (None, None, None)
-        {
-            return Err(Error::input(
-                "`models_dir`, `parallel`, `kv_cache` and `flash_attention` are for a server that we start",
-            )
-            .help("name its program with binary=PATH or --binary"));
+        } else if let Some(key) = self.launch_key() {
+            return Err(Error::input(format!("`{key}` is for a server that we start"))
+                .help("name its program with binary=PATH or --binary"));
         }
         spec.check()
+    }
+
+    fn launch_key(&self) -> Option<&'static str> {
+        let given = [
+            ("models_dir", self.models_dir.is_some()),
+            ("parallel", self.parallel.is_some()),
+            ("kv_cache", self.kv_cache.is_some()),
+            ("flash_attention", self.flash_attention.is_some()),
+            ("threads", self.threads.is_some()),
+            ("gpu_layers", self.gpu_layers.is_some()),
+        ];
+        given.into_iter().find_map(|(key, is_given)| is_given.then_some(key))
     }
 }
 

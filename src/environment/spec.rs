@@ -60,6 +60,8 @@ impl Candidate {
             "binary" => server.binary = Some(text.into()),
             "models_dir" => server.models_dir = Some(text.into()),
             "parallel" => server.parallel = Some(number()?),
+            "threads" => server.threads = Some(number()?),
+            "gpu_layers" => server.gpu_layers = Some(number()?),
             "kv_cache" => server.kv_cache = Some(word(key, text)?),
             "flash_attention" => server.flash_attention = Some(word(key, text)?),
             "stop" if !text.starts_with('[') => {

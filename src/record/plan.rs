@@ -37,6 +37,9 @@ pub struct Plan {
     pub criteria_sha256: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub baseline: Option<Baseline>,
+    /// The candidate that the run's others are held against.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub against: Option<String>,
     pub suite: Suite,
 }
 
@@ -70,6 +73,7 @@ impl Plan {
             requests: each * (candidates.len() * protocol.modes.len()) as u64,
             criteria_sha256: criteria_sha256(&suite, None),
             baseline: None,
+            against: None,
             candidates,
             protocol,
             cases,

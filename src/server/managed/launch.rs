@@ -8,6 +8,7 @@ use std::process::Command;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::server::ServerKind;
 use crate::spelled_enum;
 
 const MAX_PARALLEL: u32 = 256;
@@ -43,6 +44,11 @@ pub struct Launch {
     /// Absent leaves it to the binary.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flash_attention: Option<bool>,
+    /// For llama-server. Ollama takes these two with each request, as options.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub threads: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gpu_layers: Option<u32>,
 }
 
 impl Launch {
@@ -62,7 +68,11 @@ impl Launch {
     }
 
     /// Writes out the defaults, and refuses settings that a server would quietly drop.
-    pub fn settle(&mut self, concurrency: u32) -> Result<()> {
+    pub fn settle(&mut self, kind: ServerKind, concurrency: u32) -> Result<()> {
+        if kind == ServerKind::Ollama && self.threads.or(self.gpu_layers).is_some() {
+            return Err(Error::input("`threads` and `gpu_layers` are for llama-server")
+                .help("for Ollama, give the candidate the options `num_thread` and `num_gpu`"));
+        }
         let parallel = *self.parallel.get_or_insert(concurrency);
         if !(1..=MAX_PARALLEL).contains(&parallel) {
             return Err(
@@ -128,6 +138,9 @@ impl Launch {
         if let Some(on) = self.flash_attention {
             command.args(["--flash-attn", if on { "on" } else { "off" }]);
         }
+        for (flag, number) in [("--threads", self.threads), ("--n-gpu-layers", self.gpu_layers)] {
+            command.args(number.iter().flat_map(|number| [flag.to_owned(), number.to_string()]));
+        }
         // As variables, because a build that lacks the feature would refuse the flag.
         command.envs([("LLAMA_OFFLINE", "1"), ("LLAMA_ARG_CACHE_RAM", "0")]);
         command
@@ -172,9 +185,9 @@ mod tests {
     #[test]
     fn a_quantized_cache_turns_flash_attention_on_and_is_refused_without_it() {
         let mut launch = Launch { kv_cache: KvCache::Q8, ..Launch::default() };
-        launch.settle(3).unwrap();
+        launch.settle(ServerKind::Ollama, 3).unwrap();
         assert_eq!((launch.flash_attention, launch.parallel), (Some(true), Some(3)));
-        assert!(Launch { flash_attention: Some(false), ..launch }.settle(1).is_err());
+        assert!(Launch { flash_attention: Some(false), ..launch }.settle(ServerKind::Ollama, 1).is_err());
     }
 
     #[test]

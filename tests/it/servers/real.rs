@@ -47,11 +47,13 @@ fn one_run_holds_ollama_and_llama_server_with_the_same_weights() {
     let _turn = take_turn();
     let unanchored = json!({"id": "unanchored", "input": "a", "schema": {"type": "string", "pattern": "a"}});
     let work = workspace("", &[too_long(400), unanchored]);
-    let model = |name| format!("--model {name}={SMALL_MODEL},context=256,max_tokens=32,binary=bin/{name}");
+    let model = |name, threads| {
+        format!("--model {name}={SMALL_MODEL},context=256,max_tokens=32,binary=bin/{name},{threads}=1")
+    };
     let summary = work.json(&format!(
         "run suite {} {} --models-dir bin/models {ONCE}",
-        model("ollama"),
-        model("llama-server")
+        model("ollama", "num_thread"),
+        model("llama-server", "threads")
     ));
     let [ollama, llama] = [0, 1].map(|index| &summary["manifest"]["candidates"][index]["observed"]);
     for fact in ["weights_sha256", "weights_hashed", "quantization", "architecture", "parameter_count"] {
@@ -73,6 +75,7 @@ async fn a_running_llama_server_answers_as_itself_and_through_the_plain_api() {
     let launch = Launch {
         binary: setting("JSONASSAY_TEST_LLAMA_SERVER").into(),
         models_dir: Some(work.path("bin/models")),
+        threads: Some(1),
         ..Launch::default()
     };
     let server = Managed::new(ServerKind::LlamaCpp, launch, &candidate().settings()).unwrap();
@@ -121,7 +124,7 @@ fn a_schema_that_kills_a_managed_server_costs_only_its_own_case() {
         &[json!({"id": "fatal", "input": "a", "schema": {"type": "string", "pattern": "^(?!x)a$"}})],
     );
     let summary = work.json(&format!(
-        "run suite --model {SMALL_MODEL},context=256 --binary bin/ollama --models-dir bin/models {ONCE}"
+        "run suite --model {SMALL_MODEL},context=256,num_thread=1 --binary bin/ollama --models-dir bin/models {ONCE}"
     ));
     assert_eq!(summary["groups"][0]["first"]["outcomes"], json!({"answered": 2, "server_error": 1}));
     assert!(doubts(&summary).contains(&"restarted"));
@@ -133,7 +136,7 @@ fn a_schema_that_kills_a_managed_server_costs_only_its_own_case() {
 fn killing_the_tool_leaves_neither_the_server_nor_its_runner() {
     let _turn = take_turn();
     let work = workspace("", &[]);
-    let mut child = work.spawn(&format!("run suite --model {SMALL_MODEL},context=256 --binary bin/ollama --models-dir bin/models --repeats 999"));
+    let mut child = work.spawn(&format!("run suite --model {SMALL_MODEL},context=256,num_thread=1 --binary bin/ollama --models-dir bin/models --repeats 999"));
     let events = || work.latest().and_then(|run| std::fs::read_to_string(run.join("events.jsonl")).ok());
     eventually(|| events().is_some_and(|text| text.contains("loaded")));
     let (all, mut family) = (living(), HashSet::from([child.id().to_string()]));

@@ -9,13 +9,16 @@ fn two_releases_share_the_rounds_and_one_command_finds_the_regression() {
     let work = Workspace::new(&old.url);
     work.suite((1..=12).map(|number| format!("case-{number}")));
     let models = format!("--model old=a --model new=a,url={}", new.url);
-    work.run(&format!("run suite {models} --modes constrained --repeats 2 --attempts 1"))
-        .exits(0)
+    work.run(&format!("run suite {models} --modes constrained --repeats 2 --attempts 1 --against old"))
+        .exits(1)
         .says("ollama 0.12.11 at")
         .says("ollama 0.24.0 at");
     let order = |server: &Scripted| Vec::from_iter(server.asked().iter().map(|seen| seen.body.clone()));
     assert!(order(&old).len() == 24 && order(&old) == order(&new));
-    work.run("compare latest --against old").exits(1).says("new is worse than old");
+    for reading in ["report latest", "compare latest"] {
+        work.run(reading).exits(1).says("new is worse than old");
+    }
+    work.run(&format!("run suite {models} --against older")).exits(2).says("did you mean `old`?");
 }
 
 #[test]
