@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Judged, Request};
+use super::{GroupKey, Judged, Request};
 use crate::probe::Constrains;
 use crate::record::canaries;
 use crate::server::Outcome;
@@ -25,6 +25,16 @@ pub(super) fn unparsed(requests: &[&Request]) -> (usize, usize) {
 pub(super) fn constrains(judged: &Judged, candidate: usize, requests: &[&Request]) -> Option<Constrains> {
     let (broken, answered) = unparsed(requests);
     canary_of(judged, candidate).map(|canary| if 2 * broken > answered { Constrains::No } else { canary })
+}
+
+impl Judged<'_> {
+    /// Whether each constrained group that had a canary was held to a schema.
+    pub fn enforcement(&self) -> BTreeMap<GroupKey, Constrains> {
+        let constrained = self.groups().into_iter().filter(|(key, _)| key.mode == Mode::Constrained);
+        constrained
+            .filter_map(|(key, requests)| Some((key, constrains(self, key.candidate, &requests)?)))
+            .collect()
+    }
 }
 
 /// For each keyword, how many first replies broke it although the server had the schema.

@@ -8,10 +8,12 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::changes::Facts;
+use super::enforcement::constrains;
 use super::{Assessment, Change, Judged, Part, Standing, Status};
 use crate::digest::sha256_of_json;
 use crate::error::Result;
 use crate::files::write_atomically;
+use crate::probe::Constrains;
 use crate::record::{Run, Runs};
 use crate::stats::{Percentiles, Rate, percentiles};
 use crate::suite::{Metric, Mode, Split, View};
@@ -66,6 +68,8 @@ pub struct Point {
     pub semantic: Option<Rate>,
     pub silent_wrong: Option<Rate>,
     pub latency_ms: Option<Percentiles>,
+    /// Whether the server held a constrained series to a schema.
+    pub constrains: Option<Constrains>,
     /// Since the point before. Across a change, the figures do not measure the same thing.
     #[serde(skip_deserializing)]
     pub changed: Vec<Change>,
@@ -171,6 +175,7 @@ impl Digest {
                 semantic: rate(Metric::Semantic),
                 silent_wrong: rate(Metric::SilentWrong),
                 latency_ms: (!timings.is_empty()).then(|| percentiles(&timings)),
+                constrains: constrains(judged, candidate, &requests).filter(|_| mode == Mode::Constrained),
                 changed: Vec::new(),
             };
             series.push((name.clone(), mode, facts, point));

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
-use super::{Judged, Judgement, Request, Views};
+use super::{GroupKey, Judged, Judgement, Request, Views};
 use crate::error::Result;
 use crate::judge::repair;
+use crate::probe::Constrains;
 use crate::record::AttemptReader;
 use crate::suite::{Metric, Mode, Split, View};
 
@@ -18,6 +19,8 @@ pub struct Row<'a> {
     pub cold: bool,
     pub split: Split,
     pub family: Option<&'a str>,
+    /// Whether the server held the request's group to a schema.
+    pub constrains: Option<Constrains>,
     #[serde(flatten)]
     pub views: Views<RowView<'a>>,
 }
@@ -36,7 +39,12 @@ pub struct RowView<'a> {
 /// In the order of the run.
 pub fn rows<'a>(judged: &'a Judged) -> impl Iterator<Item = Result<Row<'a>>> {
     let mut reader = judged.run.attempt_reader();
-    judged.requests.iter().map(move |request| row(judged, request, &mut reader))
+    let enforcement = judged.enforcement();
+    judged.requests.iter().map(move |request| {
+        let Request { cold, mode, candidate, case, .. } = *request;
+        let group = GroupKey { cold, split: judged.suite.cases[case].split, mode, candidate };
+        Ok(Row { constrains: enforcement.get(&group).copied(), ..row(judged, request, &mut reader)? })
+    })
 }
 
 fn row<'a>(judged: &'a Judged, request: &'a Request, reader: &mut AttemptReader) -> Result<Row<'a>> {
@@ -74,6 +82,7 @@ fn row<'a>(judged: &'a Judged, request: &'a Request, reader: &mut AttemptReader)
         cold: request.cold,
         split: case.split,
         family: case.family.as_deref(),
+        constrains: None,
         views: Views::from_fn(view),
     })
 }

@@ -64,7 +64,7 @@ impl FormatArgs {
     }
 
     pub fn html(self, report: &impl Report) -> Result<String> {
-        let explorer = if self.summary_only { None } else { report.explorer()? };
-        Ok(html::render(&report.document(), explorer))
+        let details = if self.summary_only { None } else { report.details()? };
+        Ok(html::render(&report.document(), details))
     }
 }

@@ -7,25 +7,16 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::measure::interrupted;
 use super::server_args::ServerArgs;
-use super::{Exit, Places, output, verify};
+use super::{Exit, FormatArgs, Places, output, verify};
 use crate::environment::{Hashing, Manifest, Stack};
 use crate::error::{Error, Result};
 use crate::files::write_atomically;
 use crate::probe::{Catalogue, Comparison, Limits, Progress, Record, Report, Subject, probe};
 use crate::report::text::visible;
-use crate::report::{json, terminal};
 use crate::suite;
 use crate::words::count;
 
 const ASKING: [&str; 7] = ["suite", "model", "env", "candidate", "keyword", "probes", "allow_crash"];
-
-#[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Table,
-    Json,
-    Jsonl,
-}
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -60,18 +51,18 @@ pub struct Args {
     #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], action = clap::ArgAction::Set)]
     #[arg(conflicts_with_all = ASKING, conflicts_with = "show")]
     compare: Vec<String>,
-    /// How to print the results
-    #[arg(long, value_enum, default_value_t, value_name = "F")]
-    format: Format,
+    #[command(flatten)]
+    format: FormatArgs,
     #[command(flatten)]
     server: ServerArgs,
 }
 
 pub async fn execute(args: Args, places: &Places) -> Result<Exit> {
+    args.format.ensure_private()?;
     let probes = places.probes();
     if let [old, new] = args.compare.as_slice() {
         let comparison = Comparison::new(&Report::new(&probes.open(old)?), &Report::new(&probes.open(new)?))?;
-        return print_comparison(&comparison, args.format).map(|()| Exit::Success);
+        return args.format.print(&comparison).map(|()| Exit::Success);
     } else if let Some(name) = &args.show {
         return publish(&probes.open(name)?, args.format, places).map(|report| exit(&report));
     }
@@ -130,7 +121,7 @@ async fn ask(args: &Args, subject: Subject<'_>, places: &Places) -> Result<Recor
 }
 
 /// Saves each offered schema, and prints the report.
-fn publish(record: &Record, format: Format, places: &Places) -> Result<Report> {
+fn publish(record: &Record, format: FormatArgs, places: &Places) -> Result<Report> {
     let mut report = Report::new(record);
     let offers = report.schemas.iter_mut().filter_map(|schema| schema.offer.as_mut());
     for (offer, number) in offers.zip(1..) {
@@ -138,19 +129,6 @@ fn publish(record: &Record, format: Format, places: &Places) -> Result<Report> {
         write_atomically(&path, format!("{:#}\n", offer.server_schema).as_bytes())?;
         offer.file = Some(path.display().to_string());
     }
-    match format {
-        Format::Table => output::page(|page| terminal::probe(page, &report)),
-        Format::Json => output::write(|out| json::document(out, &report)),
-        Format::Jsonl => output::write(|out| report.findings.iter().try_for_each(|row| json::line(out, row))),
-    }?;
+    format.print(&report)?;
     Ok(report)
-}
-
-fn print_comparison(comparison: &Comparison, format: Format) -> Result<()> {
-    let mut changes = comparison.pairs.iter().flat_map(|pair| &pair.changes);
-    match format {
-        Format::Table => output::page(|page| terminal::probe_comparison(page, comparison)),
-        Format::Json => output::write(|out| json::document(out, comparison)),
-        Format::Jsonl => output::write(|out| changes.try_for_each(|change| json::line(out, change))),
-    }
 }

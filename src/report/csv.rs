@@ -17,8 +17,8 @@ const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// Excel spills a cell of more than 32,767 characters into the next row.
 const LONGEST_CELL: usize = 32_000;
 
-const REQUEST_COLUMNS: [&str; 8] =
-    ["case", "candidate", "mode", "repeat", "attempts", "cold", "split", "family"];
+const REQUEST_COLUMNS: [&str; 9] =
+    ["case", "candidate", "mode", "repeat", "attempts", "cold", "split", "family", "constrains"];
 const VIEW_COLUMNS: [&str; 11] = [
     "outcome",
     "output",
@@ -38,10 +38,10 @@ pub fn requests<'a>(out: &mut dyn Write, rows: impl Iterator<Item = Result<Row<'
     let of_views = View::ALL.iter().flat_map(|view| VIEW_COLUMNS.map(|column| format!("{view}.{column}")));
     let mut sheet = Sheet::new(out, REQUEST_COLUMNS.map(str::to_owned).into_iter().chain(of_views))?;
     for row in rows {
-        let Row { case, candidate, mode, repeat, attempts, cold, split, family, views } =
+        let Row { case, candidate, mode, repeat, attempts, cold, split, family, constrains, views } =
             row.map_err(io::Error::other)?;
         sheet.text(case)?.text(candidate)?.text(mode.as_str())?.value(Some(repeat))?.value(Some(attempts))?;
-        sheet.value(Some(cold))?.text(split.as_str())?.text(family.unwrap_or_default())?;
+        sheet.value(Some(cold))?.text(split.as_str())?.text(family.unwrap_or_default())?.value(constrains)?;
         for &view in View::ALL {
             let RowView { output, judgement: of, silent_wrong, latency_ms, output_tokens } = &views[view];
             sheet.text(of.outcome.as_str())?.text(output)?;

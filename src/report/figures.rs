@@ -92,11 +92,15 @@ pub fn mode_meaning(mode: Mode) -> &'static str {
     }
 }
 
+pub fn keyword_label(keyword: &str) -> String {
+    format!("fails \"{keyword}\"")
+}
+
 pub fn error_label(error: &FrequentError) -> String {
     let kind = error.kind.as_deref().unwrap_or_default();
     match (error.stage, &error.field) {
         ("syntax", _) => "not JSON".to_owned(),
-        ("schema", _) => format!("fails \"{kind}\""),
+        ("schema", _) => keyword_label(kind),
         ("rules", _) => "breaks a rule".to_owned(),
         (_, Some(field)) if field == "$" => format!("{kind} answer"),
         (_, Some(field)) => format!("{kind} {field}"),

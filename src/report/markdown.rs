@@ -47,7 +47,10 @@ fn section(lines: &mut Vec<String>, section: &Section) {
     paragraph(lines, prose(&section.lead));
     for panel in &section.panels {
         if !panel.title.is_empty() {
-            paragraph(lines, format!("**{}**", escaped(&panel.title)));
+            paragraph(
+                lines,
+                format!("**{}** {}", escaped(&panel.title), escaped(&panel.note)).trim_end().to_owned(),
+            );
         }
         panel.blocks.iter().for_each(|each| block(lines, each));
     }
@@ -113,7 +116,14 @@ fn cell(cell: &Cell) -> String {
         Tone::Unsure if cell.is_status => "⚠️ ",
         _ => "",
     };
-    format!("{sign}{}", escaped(&cell.in_words()))
+    match cell
+        .in_words()
+        .strip_prefix(&cell.text)
+        .filter(|_| cell.text.ends_with('%') && !cell.note.is_empty())
+    {
+        Some(rest) => format!("**{}**{}", escaped(&cell.text), escaped(rest)),
+        None => format!("{sign}{}", escaped(&cell.in_words())),
+    }
 }
 
 fn prose(sentence: &str) -> String {

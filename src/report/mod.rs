@@ -20,7 +20,7 @@ use serde::Serialize;
 pub use self::content::comparison::ComparisonReport;
 pub use self::content::run::RunReport;
 use self::document::Document;
-use self::html::Explorer;
+use self::html::Details;
 use self::terminal::Page;
 use crate::error::Result;
 
@@ -43,7 +43,7 @@ pub trait Report {
     fn document(&self) -> Document;
 
     /// The inputs, keys and replies of the full HTML report, where it has any.
-    fn explorer(&self) -> Result<Option<Explorer>> {
+    fn details(&self) -> Result<Option<Details>> {
         Ok(None)
     }
 

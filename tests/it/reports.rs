@@ -7,7 +7,8 @@ use jsonassay::record::Run;
 use jsonassay::suite::View;
 use serde_json::{Value, json};
 
-use crate::support::Workspace;
+use crate::probe::{decode, has};
+use crate::support::{Answer, Scripted, Workspace};
 
 const REAL_RUN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1");
 const HOSTILE: &str = "=cmd()</script><img src=x onerror=alert(1)>]]>|`x`\u{1b}[2J\u{0}\u{202e}\r\n\"";
@@ -78,7 +79,7 @@ fn every_format_gives_the_figures_of_the_json() {
         let name = format!(".{}\" name=\"{} ", group["mode"].as_str().unwrap(), &cells[0][2..]);
         let figures = junit.split(&name).nth(1).unwrap().lines().nth(1).unwrap();
         for (metric, cell) in ["semantic", "silent_wrong", "syntax", "schema"].iter().zip(&cells[1..]) {
-            assert!(cell.contains(&format!("% {} (", counts(metric))), "{metric}: {cell}");
+            assert!(cell.contains(&format!("%** {} (", counts(metric))), "{metric}: {cell}");
             assert!(figures.contains(&format!("{metric} {} ", counts(metric))), "{metric}: {figures}");
         }
     }
@@ -168,6 +169,54 @@ fn junit_fails_what_the_exit_code_fails_and_never_passes_what_is_unsettled() {
     assert!(junit("report latest", 1).contains(r#"failures="1" errors="0""#));
     assert!(junit("compare first latest", 4).contains(r#"failures="0" errors="2""#));
     assert!(real("junit").contains(r#"failures="0" errors="0""#));
+}
+
+#[test]
+fn a_group_that_the_server_did_not_constrain_is_marked_in_every_format() {
+    let server = Scripted::always_right();
+    server.state().canary = Answer::text("Hello.");
+    let workspace = Workspace::new(&server.url);
+    workspace.suite(["one"]);
+    workspace.run("run suite --model a --repeats 1").exits(0);
+    for arguments in [
+        "report latest --format md",
+        "report latest --format junit",
+        "report latest --format html --summary-only",
+        "history --format html",
+    ] {
+        assert!(printed(&workspace, arguments).contains("not constrained"), "{arguments}");
+    }
+    for report in ["report latest", "history"] {
+        let rows = sheet(&printed(&workspace, &format!("{report} --format csv")));
+        assert_eq!(rows.len(), 2);
+        assert!(rows.iter().all(|row| row["constrains"] == if row["mode"] == "free" { "" } else { "no" }));
+    }
+}
+
+#[test]
+fn a_probe_gives_its_findings_in_every_format_and_its_replies_only_with_the_evidence() {
+    let server = Scripted::start(|seen, _| {
+        if has(seen, "const", "k7\"") {
+            Answer::text(format!("secret-reply{HOSTILE}"))
+        } else {
+            decode(seen, &["minimum"])
+        }
+    });
+    let workspace = Workspace::new(&server.url);
+    let probes =
+        [("minimum", json!({"type": "integer", "minimum": 98765})), ("const", json!({"const": "k7"}))];
+    let line = |(keyword, schema)| json!({"keyword": keyword, "variant": "<img>", "schema": schema, "forbids": [12]});
+    workspace.write_lines("probes.jsonl", probes.map(line));
+    workspace.run("probe --model a --probes probes.jsonl").exits(0);
+    for (format, has_replies) in
+        [("md", false), ("junit", false), ("html --summary-only", false), ("html", true), ("csv", true)]
+    {
+        let text = printed(&workspace, &format!("probe --show latest --format {format}"));
+        assert!(text.contains("ignored") && text.contains("dropped") && !text.contains('\u{1b}'), "{text}");
+        assert_eq!(text.contains("secret-reply"), has_replies, "{format}");
+        assert!(format == "csv" || !text.contains("<img"), "{format}");
+        printed(&workspace, &format!("probe --compare latest latest --format {format}"));
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{badge, when};
+use super::{badge, flag, when};
 use crate::analysis::{self, History, HistoryRun, Standing, Status, Trend};
 use crate::report::document::{
     Block, Cell, Check, Document, InComment, Panel, Plot, Point, Scale, Section, Table, Tick, Tone, Trace,
@@ -24,7 +24,7 @@ const OPEN_TRENDS: usize = 1;
 const MOST_CHANGES: usize = 4;
 /// Beyond this many runs, a chart has lines and no dots.
 const MOST_DOTS: usize = 60;
-const POINT_COLUMNS: &str = "suite candidate mode run created status view verdict \
+const POINT_COLUMNS: &str = "suite candidate mode run created status view verdict constrains \
     semantic.count semantic.of semantic.rate semantic.low semantic.high \
     silent_wrong.count silent_wrong.of silent_wrong.rate silent_wrong.low silent_wrong.high \
     schema.count schema.of schema.rate schema.low schema.high \
@@ -158,7 +158,8 @@ fn newest_first(head: &[&str], mut rows: Vec<Vec<Cell>>, layout: &'static str) -
     rows.reverse();
     let earlier = rows.split_off(rows.len().min(OPEN_RUNS));
     let table = |rows: Vec<_>| {
-        (!rows.is_empty()).then(|| Block::Table(Table::new(layout, head.iter().copied(), rows)))
+        (!rows.is_empty())
+            .then(|| Block::Table(Table::new(layout, head.iter().copied(), rows).without_empty_columns()))
     };
     let title = count(earlier.len(), "earlier run");
     table(rows).into_iter().chain(table(earlier).map(|table| Block::Folded(title, vec![table]))).collect()
@@ -184,11 +185,8 @@ fn trend_panel(Trend { suite, candidate, mode, points }: &Trend, folds_table: bo
     let row = |point: &analysis::Point| {
         let latency = point.latency_ms.as_ref().and_then(|times| percentile(times, "p50"));
         vec![
-            Cell::from(point.run.as_str()).noted(if point.status == Status::Complete {
-                ""
-            } else {
-                "partial"
-            }),
+            Cell { flag: flag(point.constrains), ..point.run.as_str().into() }
+                .noted(if point.status == Status::Complete { "" } else { "partial" }),
             Cell::rate(rate_of(point, goal).as_ref()).toned(Tone::Good),
             Cell::rate(point.silent_wrong.as_ref()).toned(Tone::Bad),
             latency.map_or_else(Cell::not_measured, Cell::from),
@@ -224,7 +222,10 @@ fn chart(points: &[analysis::Point], goal: Metric) -> Plot {
         shape: "low",
         title: points
             .last()
-            .map(|point| format!("Now {}", Cell::rate(rate_of(point, goal).as_ref()).in_words()).into())
+            .map(|point| {
+                let now = Cell::rate(rate_of(point, goal).as_ref());
+                Cell { text: format!("Now {}", now.text), flag: flag(point.constrains), graphic: None, ..now }
+            })
             .unwrap_or_default(),
         x_ticks: points.iter().enumerate().step_by(points.len().div_ceil(5).max(1)).map(tick).collect(),
         y_ticks: up.y_ticks(|tick| format!("{}%", percent(tick))),

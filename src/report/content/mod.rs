@@ -2,6 +2,7 @@
 
 pub mod comparison;
 mod history;
+mod probe;
 pub mod run;
 
 use chrono::{DateTime, Utc};
@@ -10,6 +11,7 @@ use super::document::{Block, Cell, Table, Tone};
 use super::stack::{describe_candidate, describe_server};
 use crate::analysis::Standing;
 use crate::environment::Manifest;
+use crate::probe::Constrains;
 use crate::suite::Mode;
 
 fn badge(standing: Standing, word: &str) -> Cell {
@@ -45,4 +47,8 @@ fn stack(manifest: &Manifest) -> Vec<Block> {
     }
     let whole = Block::Folded("The whole manifest".to_owned(), vec![Block::Code(manifest.to_toml())]);
     vec![Block::Table(Table::facts(rows)), whole]
+}
+
+fn flag(constrains: Option<Constrains>) -> Option<&'static str> {
+    (constrains == Some(Constrains::No)).then_some("not constrained")
 }

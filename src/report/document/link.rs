@@ -1,4 +1,4 @@
-//! The address of a filtered view of the case explorer.
+//! The address of the details behind a figure: a filtered view of the cases, or a piece of evidence.
 
 use std::fmt::Display;
 
@@ -14,6 +14,10 @@ pub struct Link(String);
 impl Link {
     pub fn to_cases() -> Self {
         Self("#cases".to_owned())
+    }
+
+    pub fn to_anchor(anchor: &str) -> Self {
+        Self(format!("#{anchor}"))
     }
 
     #[must_use]

@@ -1,6 +1,6 @@
 //! A report's content apart from its format. `html`, `md` and `junit` all render this, so none can disagree.
 //!
-//! A document holds no input, key or reply: those reach only the case explorer.
+//! A document holds no input, key or reply: those reach only the details of the HTML page.
 
 mod link;
 mod plot;
@@ -83,6 +83,8 @@ pub struct Panel {
     pub blocks: Vec<Block>,
     /// Closed until the reader opens it.
     pub is_folded: bool,
+    /// For a link that opens it.
+    pub anchor: String,
 }
 
 impl Panel {

@@ -33,6 +33,17 @@ impl Table {
     }
 
     #[must_use]
+    pub fn without_empty_columns(mut self) -> Self {
+        for column in (0..self.head.len()).rev() {
+            if self.rows.iter().all(|row| row[column].in_words().is_empty() && row[column].graphic.is_none())
+            {
+                self.rows.iter_mut().chain([&mut self.head]).for_each(|row| _ = row.remove(column));
+            }
+        }
+        self
+    }
+
+    #[must_use]
     pub fn titled(self, caption: impl Into<Cell>) -> Self {
         Self { caption: Some(Box::new(caption.into())), ..self }
     }

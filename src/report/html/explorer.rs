@@ -11,6 +11,7 @@ use serde_json::Value;
 use crate::analysis::{Judged, Judgement, Request};
 use crate::error::Result;
 use crate::judge::{Explanation, repair};
+use crate::probe::Constrains;
 use crate::record::AttemptReader;
 use crate::report::document::Tone;
 use crate::report::figures::{error_label, grouped, metric_label, verdict};
@@ -41,6 +42,11 @@ impl<'a> Source<'a> {
     pub fn of(judged: &'a Judged<'a>, name: fn(&str) -> String) -> Self {
         Self { judged, names: judged.run.plan.candidates.iter().map(|candidate| name(candidate)).collect() }
     }
+
+    fn unconstrained(&self) -> impl Iterator<Item = &str> {
+        let failed = self.judged.enforcement().into_iter().filter(|(_, found)| *found == Constrains::No);
+        failed.map(|(group, _)| self.names[group.candidate].as_str())
+    }
 }
 
 /// One choice of the filter "flipped".
@@ -57,6 +63,8 @@ struct Data<'a> {
     view: View,
     metrics: Vec<(Metric, &'static str)>,
     candidates: IndexSet<&'a str>,
+    /// The candidates that the server did not hold to a schema in constrained mode.
+    unconstrained: IndexSet<&'a str>,
     fields: IndexSet<&'a str>,
     field_sets: IndexSet<Vec<usize>>,
     cases: Vec<CaseData<'a>>,
@@ -116,6 +124,7 @@ impl Explorer {
             view,
             metrics: Metric::ALL.iter().map(|&metric| (metric, metric_label(metric))).collect(),
             candidates: sources.iter().flat_map(|source| &source.names).map(String::as_str).collect(),
+            unconstrained: sources.iter().flat_map(Source::unconstrained).collect(),
             fields: IndexSet::new(),
             field_sets: IndexSet::new(),
             cases: Vec::new(),

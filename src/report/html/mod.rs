@@ -9,7 +9,7 @@ use minijinja::{Value, context};
 use sha2::{Digest, Sha256};
 
 pub use self::explorer::{Explorer, Flips, Source};
-use super::document::Document;
+use super::document::{Document, Section};
 use super::template;
 
 const TEMPLATES: [(&str, &str); 3] = [
@@ -30,8 +30,19 @@ const SCRIPT: &str = concat!(
     include_str!("page/explorer.js"),
 );
 
-/// Without an explorer, the page holds no input, key or reply, and no script.
-pub fn render(document: &Document, explorer: Option<Explorer>) -> String {
+/// What a full page holds beyond its document: the inputs, keys and replies behind the figures.
+pub enum Details {
+    Cases(Explorer),
+    Evidence(Section),
+}
+
+pub fn render(document: &Document, details: Option<Details>) -> String {
+    let has_details = details.is_some();
+    let (explorer, evidence) = match details {
+        Some(Details::Cases(explorer)) => (Some(explorer), None),
+        Some(Details::Evidence(section)) => (None, Some(section)),
+        None => (None, None),
+    };
     let ((style, style_hash), (script, script_hash)) = (inline(STYLE), inline(SCRIPT));
     let scripts = if explorer.is_some() { script_hash.as_str() } else { "'none'" };
     let policy = format!(
@@ -46,7 +57,7 @@ pub fn render(document: &Document, explorer: Option<Explorer>) -> String {
     let version = env!("CARGO_PKG_VERSION");
     template::render(
         &TEMPLATES,
-        context! { document => Serde(document), has_cases => explorer.is_some(), explorer, policy, style, script, version },
+        context! { document => Serde(document), has_details, evidence => Serde(evidence), explorer, policy, style, script, version },
     )
 }
 

@@ -12,7 +12,7 @@ use crate::analysis::{Comparison, Judged, Pair};
 use crate::error::Result;
 use crate::record::Run;
 use crate::report::document::{Block, Cell, Check, Document, Link, Panel, Section, Table, Tone};
-use crate::report::html::{Explorer, Flips, Source};
+use crate::report::html::{Details, Explorer, Flips, Source};
 use crate::report::terminal::{self, Page};
 use crate::report::{Report, RowFormat, csv, json};
 use crate::stats::Verdict;
@@ -67,8 +67,9 @@ impl Report for ComparisonReport<'_> {
         }
     }
 
-    fn explorer(&self) -> Result<Option<Explorer>> {
-        explorer(self.comparison, self.old, self.new, Vec::new()).map(Some)
+    fn details(&self) -> Result<Option<Details>> {
+        explorer(self.comparison, self.old, self.new, Vec::new())
+            .map(|explorer| Some(Details::Cases(explorer)))
     }
 
     fn asides(&self) -> Vec<&str> {

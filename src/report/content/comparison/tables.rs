@@ -9,7 +9,7 @@ use crate::stats::{Direction, Verdict};
 use crate::suite::{Metric, Mode};
 use crate::words::count;
 
-/// With more pairs than this, only those that regressed start open.
+/// With more pairs than this, only the first few that regressed start open.
 const OPEN_PAIRS: usize = 4;
 
 /// The pairs at a glance, and what changed between the runs.
@@ -21,7 +21,11 @@ pub fn grounds(comparison: &Comparison) -> Vec<Block> {
         let flipped =
             |cases: u64, kind| Cell::from(grouped(cases)).linked(flips_link(format!("{kind}-{index}")));
         vec![
-            Cell::from(who(comparison, pair)).noted(format!("{} mode", pair.mode)),
+            Cell::from(pair.candidate.as_str()).noted(if pair.against == pair.candidate {
+                String::new()
+            } else {
+                format!("against {}", pair.against)
+            }),
             status(pair.verdict),
             lead.map_or_else(Cell::not_measured, |lead| {
                 difference(lead).noted(format!("{}% to {}%", percent(lead.old), percent(lead.new)))
@@ -29,24 +33,27 @@ pub fn grounds(comparison: &Comparison) -> Vec<Block> {
             lead.map(|lead| axis.draw(lead).toned(status(pair.verdict).tone)).unwrap_or_default(),
             flipped(pair.losses, "broke"),
             flipped(pair.gains, "fixed"),
+            match &pair.latency {
+                Some(latency) if latency.comparable => Cell::from(format!("{:.2}×", latency.ratio))
+                    .noted(if latency.disturbed { "disturbed" } else { "" }),
+                Some(_) => Cell::from("–").noted("not comparable"),
+                None => Cell::default(),
+            },
+            pair.memory.as_ref().map(|memory| format!("{:.2}×", memory.share).into()).unwrap_or_default(),
         ]
     };
     let title = format!(
         "{}, in points",
         leads().next().map_or_else(|| "Difference".to_owned(), |lead| label(lead).text)
     );
-    let head = [
-        "Pair".into(),
-        "Verdict".into(),
-        title.into(),
-        axis.head(),
-        "Cases broke".into(),
-        Cell::from("Cases fixed"),
-    ];
-    let mut blocks = Vec::new();
-    if !comparison.pairs.is_empty() {
-        blocks.push(Block::Table(Table::new("forest", head, comparison.pairs.iter().enumerate().map(row))));
-    }
+    let head = ["Candidate".into(), "Verdict".into(), title.into(), axis.head()].into_iter();
+    let head = head.chain(["Broke", "Fixed", "Latency", "Memory"].map(Cell::from));
+    let table = |&mode: &Mode| {
+        let pairs = comparison.pairs.iter().enumerate().filter(|(_, pair)| pair.mode == mode);
+        let table = Table::new("forest", head.clone(), pairs.map(row)).without_empty_columns();
+        (!table.rows.is_empty()).then(|| Block::Table(table.titled(mode_title(mode))))
+    };
+    let mut blocks: Vec<Block> = Mode::ALL.iter().filter_map(table).collect();
     if comparison.old.is_some() {
         blocks.push(changes(&comparison.changed));
     }
@@ -129,11 +136,14 @@ fn pair_panel(comparison: &Comparison, axis: &Axis, index: usize, pair: &Pair) -
     blocks.extend(
         costs.into_iter().filter_map(|(name, text)| Some(Block::Text(format!("{name}: {}.", text?)))),
     );
+    let regressed = comparison.pairs.iter().filter(|pair| pair.verdict == Verdict::Regression);
     Panel {
         title: who(comparison, pair),
         note: format!("{}: {}", mode_title(pair.mode).to_lowercase(), pair.verdict.as_str()),
         blocks,
-        is_folded: comparison.pairs.len() > OPEN_PAIRS && pair.verdict != Verdict::Regression,
+        is_folded: comparison.pairs.len() > OPEN_PAIRS
+            && !regressed.take(OPEN_PAIRS).any(|open| std::ptr::eq(open, pair)),
+        ..Panel::default()
     }
 }
 

@@ -30,8 +30,10 @@ pub(super) fn tables(summary: &Summary) -> impl Iterator<Item = Block> {
             [first.into()].into_iter().chain(cells).collect()
         };
         let title = format!("Criteria in {mode} mode");
-        let head = [title.as_str()].into_iter().chain(across.iter().copied());
-        (!labels.is_empty()).then(|| Block::Table(Table::new("list criteria", head, down.iter().map(row))))
+        let head =
+            [if names_go_down { "Candidate" } else { "Criterion" }].into_iter().chain(across.iter().copied());
+        (!labels.is_empty())
+            .then(|| Block::Table(Table::new("list criteria", head, down.iter().map(row)).titled(title)))
     })
 }
 
@@ -63,13 +65,16 @@ pub(super) fn choice<'a>(summary: &Summary, modes: impl Iterator<Item = &'a [Gro
         .collect();
     let clause = |(mode, names): &(Mode, Vec<&str>)| match names.len() {
         0 => format!("by none in {mode} mode"),
-        1..=MOST_NAMES => format!("by {} in {mode} mode", listed(names)),
-        many => format!("by {many} candidates in {mode} mode"),
+        _ if results.iter().all(|it| it.mode != *mode || it.verdict == Standing::Pass) && names.len() > 1 => {
+            format!("by all in {mode} mode")
+        }
+        1..=MOST_NAMES => format!("only by {} in {mode} mode", listed(names)),
+        many => format!("only by {many} candidates in {mode} mode"),
     };
     let is_mixed = met.iter().any(|(_, names)| !names.is_empty())
         && results.iter().any(|it| it.verdict != Standing::Pass);
     is_mixed.then(|| {
-        format!("Every criterion is met {}.", met.iter().map(clause).collect::<Vec<_>>().join(", and "))
+        format!("The criteria are met {}.", met.iter().map(clause).collect::<Vec<_>>().join(", and "))
     })
 }
 

@@ -1,34 +1,21 @@
-//! How latency is distributed, and how it moved during the run.
+//! How latency is distributed.
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::RunReport;
+use super::{RunReport, timeline};
 use crate::analysis::{Group, Moment};
-use crate::report::document::{Block, Cell, Graphic, Panel, Plot, Scale, Section, Table, Tone, Trace};
+use crate::report::document::{Block, Cell, Graphic, Scale, Section, Table, Tone};
 use crate::report::figures::{grouped, percentile, round_duration};
 use crate::stats::Percentiles;
-use crate::suite::Mode;
 
 const BINS: usize = 48;
-const MOST_DOTS: usize = 400;
 
 pub(super) fn section(run: &RunReport) -> Section {
     let moments = run.judged.timeline();
     let latencies = || moments.iter().map(|moment| moment.latency_ms);
     let scale = Scale::logarithmic(latencies().fold(f64::MAX, f64::min), latencies().fold(0.0, f64::max));
     let mut panels = run.panels(|groups| vec![Block::Table(distributions(run, groups, &moments, &scale))]);
-    let warm: Vec<Moment> = moments.iter().copied().filter(|moment| !moment.request.cold).collect();
-    if !warm.is_empty() {
-        panels.push(Panel {
-            title: "Over the time of the run".to_owned(),
-            note:
-                "a line is the median of one visit, and lines that climb suggest throttling or interference"
-                    .to_owned(),
-            blocks: vec![Block::Plots(timelines(run, &warm, &scale))],
-            ..Panel::default()
-        });
-    }
+    panels.extend(timeline::panel(run, &moments));
     Section {
         name: "Latency",
         title: "Latency",
@@ -79,59 +66,4 @@ fn outline(positions: impl Iterator<Item = f64>) -> String {
         _ = write!(path, "M{:.2} 100v-{height:.0}h{:.2}V100z", bin as f64 * width, width * 0.84);
     }
     path
-}
-
-fn timelines(run: &RunReport, moments: &[Moment], up: &Scale) -> Vec<Plot> {
-    const STEPS_IN_SECONDS: [u32; 14] = [1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200];
-    let end = moments.iter().map(|moment| moment.at_ms).fold(0.0, f64::max);
-    let step = STEPS_IN_SECONDS
-        .map(|seconds| f64::from(seconds) * 1000.0)
-        .into_iter()
-        .find(|step| step * 7.0 >= end);
-    let across = Scale::in_steps(step.unwrap_or((end / 7.0 / 3.6e6).ceil() * 3.6e6), end);
-    let mut series: BTreeMap<usize, BTreeMap<Mode, Vec<Moment>>> = BTreeMap::new();
-    for moment in moments {
-        series
-            .entry(moment.request.candidate)
-            .or_default()
-            .entry(moment.request.mode)
-            .or_default()
-            .push(*moment);
-    }
-    let plot = |(candidate, modes): (usize, BTreeMap<Mode, Vec<Moment>>)| {
-        let mut plot = Plot {
-            title: run.judged.run.plan.candidates[candidate].as_str().into(),
-            shape: "strip",
-            x_ticks: across
-                .x_ticks(|tick| if tick == 0.0 { "start".to_owned() } else { round_duration(tick) }),
-            y_ticks: up.y_ticks(round_duration),
-            ..Plot::default()
-        };
-        for (mode, moments) in modes {
-            let (dots, line) = match mode {
-                Mode::Free => ("dots round", "level round"),
-                Mode::Constrained => ("dots square", "level square"),
-            };
-            let level = |some: &[Moment]| up.y(median(some));
-            let visits = moments.chunk_by(|a, b| a.request.visit == b.request.visit);
-            // In a long run, a dot stands for the median of its neighbours.
-            let neighbours = visits.clone().flat_map(|visit| visit.chunks(moments.len().div_ceil(MOST_DOTS)));
-            plot.traces.push(Trace::new(
-                dots,
-                neighbours.map(|some| [(across.x(some[some.len() / 2].at_ms), level(some))]),
-            ));
-            let ends = |visit: &[Moment]| {
-                [visit[0], visit[visit.len() - 1]].map(|end| (across.x(end.at_ms), level(visit)))
-            };
-            plot.traces.push(Trace::new(line, visits.map(ends)));
-            plot.legend.push((dots, mode.to_string()));
-        }
-        plot
-    };
-    series.into_iter().map(plot).collect()
-}
-
-fn median(moments: &[Moment]) -> f64 {
-    let mut latencies: Vec<f64> = moments.iter().map(|moment| moment.latency_ms).collect();
-    *latencies.select_nth_unstable_by((moments.len() - 1) / 2, f64::total_cmp).1
 }

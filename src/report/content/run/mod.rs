@@ -4,6 +4,7 @@ mod criteria;
 mod latency;
 mod provenance;
 mod quality;
+mod timeline;
 mod trade_off;
 mod verdict;
 mod weak_spots;
@@ -13,12 +14,12 @@ use std::io::{self, Write};
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::{comparison, mode_title, when};
+use super::{comparison, flag, mode_title, when};
 use crate::analysis::{Group, Judged, Summary, rows};
 use crate::error::Result;
 use crate::report::document::{Block, Cell, Document, Link, Panel};
 use crate::report::figures::grouped;
-use crate::report::html::{Explorer, Flips, Source};
+use crate::report::html::{Details, Explorer, Flips, Source};
 use crate::report::stack::identity;
 use crate::report::terminal::{self, Page};
 use crate::report::{Report, RowFormat, csv, json};
@@ -75,13 +76,13 @@ impl Report for RunReport<'_> {
         }
     }
 
-    fn explorer(&self) -> Result<Option<Explorer>> {
+    fn details(&self) -> Result<Option<Details>> {
         let (judged, flips) = (self.judged, self.flips());
         match &self.summary.assessment.comparison {
             Some(compared) => comparison::explorer(compared, judged.run.baseline()?.as_ref(), judged, flips),
             None => Explorer::new(&[Source::of(judged, str::to_owned)], self.view, flips),
         }
-        .map(Some)
+        .map(|explorer| Some(Details::Cases(explorer)))
     }
 
     fn asides(&self) -> Vec<&str> {
@@ -135,7 +136,13 @@ impl<'a> RunReport<'a> {
             let title = if is_chief { mode_title(*mode) } else { format!("{}, {which}", mode_title(*mode)) };
             let note = if is_chief { String::new() } else { count(groups[0].cases, "case") };
             blocks.retain(|block| !matches!(block, Block::Table(table) if table.rows.is_empty()));
-            (!blocks.is_empty()).then_some(Panel { title, note, blocks, is_folded: !is_chief })
+            (!blocks.is_empty()).then_some(Panel {
+                title,
+                note,
+                blocks,
+                is_folded: !is_chief,
+                ..Panel::default()
+            })
         };
         self.rivals.iter().filter_map(|groups| panel(groups)).collect()
     }
@@ -152,7 +159,7 @@ impl<'a> RunReport<'a> {
     }
 
     fn name(&self, group: &Group) -> Cell {
-        Cell::from(group.candidate.as_str()).linked(self.link(group))
+        Cell { flag: flag(group.constrains), ..group.candidate.as_str().into() }.linked(self.link(group))
     }
 
     /// One metric of a group, leading to the requests that it counts.

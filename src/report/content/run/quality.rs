@@ -3,7 +3,7 @@
 use super::{RunReport, goal, has};
 use crate::analysis::Group;
 use crate::report::document::{Block, Cell, Graphic, InComment, Section, Table, Tone};
-use crate::report::figures::{duration, grouped, metric_label, mode_meaning, percent};
+use crate::report::figures::{duration, grouped, keyword_label, metric_label, mode_meaning, percent};
 use crate::server::Outcome;
 use crate::stats::Rate;
 use crate::suite::{Metric, View};
@@ -84,7 +84,12 @@ pub(super) fn rates(run: &RunReport) -> Section {
             std::iter::once(run.name(group)).chain(rates).collect()
         };
         let table = Block::Table(Table::new("figures", head, groups.iter().map(row)));
-        [table].into_iter().chain(unanswered(run, groups)).chain(review(run, groups)).collect()
+        [table]
+            .into_iter()
+            .chain(unanswered(run, groups))
+            .chain(groups.iter().filter_map(|group| got_through(run, group)))
+            .chain(review(run, groups))
+            .collect()
     };
     Section {
         name: "Rates",
@@ -124,6 +129,19 @@ fn unanswered<'a>(run: &'a RunReport, groups: &'a [Group]) -> impl Iterator<Item
         };
         let cells: Vec<Cell> = groups.iter().filter_map(cell).collect();
         (!cells.is_empty()).then(|| Block::Names(format!("Ended in {outcome}:"), cells))
+    })
+}
+
+fn got_through(run: &RunReport, group: &Group) -> Option<Block> {
+    let link = run.link(group).with("view", View::First);
+    let cell = |(keyword, requests): (&String, &usize)| {
+        Cell::from(keyword.as_str())
+            .noted(count(*requests, "request"))
+            .linked(link.with("error", keyword_label(keyword)))
+    };
+    let cells: Vec<Cell> = group.got_through.iter().map(cell).collect();
+    (!cells.is_empty()).then(|| {
+        Block::Names(format!("Broken by {} although the server had the schema:", group.candidate), cells)
     })
 }
 

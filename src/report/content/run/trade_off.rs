@@ -1,7 +1,7 @@
 //! Accuracy against latency and memory.
 
 use super::{RunReport, goal};
-use crate::analysis::Group;
+use crate::analysis::{Energy, Group};
 use crate::report::document::{Block, Cell, InComment, Plot, Point, Scale, Section, Table, Tone, Trace};
 use crate::report::figures::{duration, metric_label, percent, percentile, round_duration};
 use crate::stats::Rate;
@@ -68,17 +68,39 @@ fn blocks(run: &RunReport, groups: &[Group]) -> Vec<Block> {
             Cell::share(rates[index].as_ref()).linked(run.link(group).with("metric", goal(groups))),
             latency.map_or_else(Cell::not_measured, Cell::from),
             memory(group).map_or_else(Cell::not_measured, |memory| bytes(memory).into()),
+            group
+                .gpu
+                .as_ref()
+                .and_then(|gpu| gpu.peak_memory_mib)
+                .map(|peak| bytes((peak << 20) as f64).into())
+                .unwrap_or_default(),
+            group.gpu.as_ref().and_then(|gpu| gpu.energy.as_ref()).map(energy).unwrap_or_default(),
             unbeaten.map(|names| Cell::status(Tone::Good, format!("on {names}"))).unwrap_or_default(),
         ]
     };
-    let last = if groups.len() > 1 { "Unbeaten" } else { "" };
-    let head = ["Candidate", metric_label(goal(groups)), "Median latency", "Memory", last];
+    let head = [
+        "Candidate",
+        metric_label(goal(groups)),
+        "Median latency",
+        "Memory",
+        "GPU memory, peak",
+        "Energy per right answer",
+        "Unbeaten",
+    ];
     let plots = (groups.len() > 1)
         .then(|| Block::Plots(measured().map(|cost| cost.plot(run, groups, &rates)).collect()));
     plots
         .into_iter()
-        .chain([Block::Table(Table::new("list", head, groups.iter().enumerate().map(row)))])
+        .chain([Block::Table(
+            Table::new("list", head, groups.iter().enumerate().map(row)).without_empty_columns(),
+        )])
         .collect()
+}
+
+fn energy(energy: &Energy) -> Cell {
+    let each =
+        energy.joules_per_correct.map_or_else(|| "none right".to_owned(), |joules| format!("{joules:.1} J"));
+    Cell::from(each).noted(format!("n={}", energy.requests))
 }
 
 impl Cost {

@@ -29,7 +29,8 @@ pub(super) fn opening(run: &RunReport) -> Document {
         _ if run.summary.status == Status::Incomplete => Some(Cell::status(Tone::Unsure, "Incomplete")),
         _ => verdict.map(|verdict| badge(verdict, verdict.as_str())),
     };
-    let choice = criteria::choice(run.summary, run.chief_rivals()).filter(|_| compared.is_none());
+    let choice = criteria::choice(run.summary, run.chief_rivals())
+        .filter(|_| compared.is_none() && run.judged.run.plan.candidates.len() > 1);
     let (verdict, remarks) = match (asked.clone(), choice) {
         (Some(asked), Some(choice)) => (choice, vec![asked]),
         (Some(asked), None) => {

@@ -55,12 +55,11 @@ pub(super) fn heat_maps(run: &RunReport) -> Section {
     Section {
         name: "Weak spots",
         title: "Weak spots, by family and field",
-        lead: "Orange deepens below 70%, and blue from 80%. A field counts as right only in an answer that fits the schema."
-            .to_owned(),
+        lead: "A field counts as right only in an answer that fits the schema.".to_owned(),
         panels: run.panels(maps),
         abreast: run.has_few_candidates(),
         in_comment: InComment::Folded,
-..Section::default()
+        ..Section::default()
     }
 }
 

@@ -72,7 +72,9 @@ function answerCard(own, matches) {
   const said = (/** @type {Asked} */ request) => request.attempts.map(([reply]) => reply).join();
   const waiting = matchesFirst([...Map.groupBy(own, said)], matches);
   const more = element("button", "");
-  const title = element("h5", "", visible(own[0].candidate));
+  const [{ candidate, mode }] = own;
+  const isLoose = mode === "constrained" && data.unconstrained.includes(candidate);
+  const title = element("h5", "", visible(candidate), isLoose && element("span", "flag", "not constrained"));
   const card = element("div", own.some((request) => matches.has(request)) ? "answer matches" : "answer", title, more);
   const showMore = () => {
     more.before(...waiting.splice(0, ANSWERS_AT_A_TIME).map(([, alike]) => requestBlock(alike)));

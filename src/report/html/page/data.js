@@ -13,7 +13,7 @@
  *   attempts: Attempt[]]} StoredRequest
  * @typedef {{id: string, label: string, members: [candidates: string[], mode: string, cases: string[]][]}} Flips
  * @typedef {{view: View, metrics: [name: string, label: string][], candidates: string[],
- *   fields: string[], field_sets: number[][], cases: Case[], results: Result[], replies: Reply[],
+ *   unconstrained: string[], fields: string[], field_sets: number[][], cases: Case[], results: Result[], replies: Reply[],
  *   requests: StoredRequest[], flips: Flips[]}} Data
  * @typedef {Record<View, Result> & {item: Case, candidate: string, mode: string, cold: boolean, repeat: number,
  *   attempts: Attempt[]}} Asked
