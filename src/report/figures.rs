@@ -4,11 +4,24 @@ use std::fmt::Display;
 
 use super::document::Tone;
 use crate::analysis::{FrequentError, Judgement, TradeOff};
+use crate::probe::Status;
 use crate::server::Outcome;
 use crate::stats::{Percentiles, Rate};
 use crate::suite::{Metric, Mode};
 
 pub const NOT_MEASURED: &str = "not measured";
+
+/// The order in which a probe's findings are shown.
+pub const WORST_FIRST: [Status; 8] = [
+    Status::Crashed,
+    Status::Rejected,
+    Status::Dropped,
+    Status::OverConstrained,
+    Status::Ignored,
+    Status::Inconclusive,
+    Status::Skipped,
+    Status::Enforced,
+];
 
 /// A share in whole percent, with more digits where rounding would claim "none" or "all".
 pub fn percent(share: f64) -> String {

@@ -64,11 +64,8 @@ fn block(lines: &mut Vec<String>, content: &Block) {
         Block::Text(text) => paragraph(lines, prose(text)),
         Block::Table(one) => table(lines, one),
         Block::Cards(tables) => tables.iter().for_each(|each| table(lines, each)),
-        Block::Names(lead, names) => {
-            let shown: Vec<String> = names.iter().take(MOST_ROWS).map(cell).collect();
-            paragraph(lines, format!("{} {}", prose(lead), shown.join(", ")));
-            left_out(lines, names.len(), MOST_ROWS);
-        }
+        Block::Names(lead, all) => names(lines, &prose(lead), all),
+        Block::List(title, all) => names(lines, &format!("{}:", cell(title)), all),
         // Unlike a fence, an indent cannot be closed by the text inside it.
         Block::Code(code) => {
             paragraph(lines, code.lines().map(|line| format!("    {}\n", visible(line))).collect())
@@ -80,6 +77,12 @@ fn block(lines: &mut Vec<String>, content: &Block) {
         }
         Block::Plots(_) => {}
     }
+}
+
+fn names(lines: &mut Vec<String>, lead: &str, all: &[Cell]) {
+    let shown: Vec<String> = all.iter().take(MOST_ROWS).map(cell).collect();
+    paragraph(lines, format!("{lead} {}", shown.join(" · ")));
+    left_out(lines, all.len(), MOST_ROWS);
 }
 
 fn table(lines: &mut Vec<String>, table: &Table) {

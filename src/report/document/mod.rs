@@ -103,6 +103,8 @@ pub enum Block {
     Plots(Vec<Plot>),
     /// Names in a row, after a sentence.
     Names(String, Vec<Cell>),
+    /// Names in columns, under a heading.
+    List(Box<Cell>, Vec<Cell>),
     Code(String),
     /// Closed until the reader opens it. Its title holds only our own words.
     Folded(String, Vec<Block>),

@@ -17,6 +17,7 @@ const TEMPLATES: [(&str, &str); 3] = [
     ("blocks", include_str!("page/blocks.html")),
     ("explorer", include_str!("page/explorer.html")),
 ];
+const DATA_ELEMENT: &str = r#"<script type="application/json" id="data">"#;
 const STYLE: &str = concat!(
     include_str!("page/page.css"),
     include_str!("page/blocks.css"),
@@ -49,16 +50,34 @@ pub fn render(document: &Document, details: Option<Details>) -> String {
         "default-src 'none'; style-src {style_hash}; script-src {scripts}; img-src data:; base-uri 'none'; \
          form-action 'none'; require-trusted-types-for 'script'"
     );
-    let explorer = explorer.map(|Explorer { json, sample }| {
-        // In JSON, `<` occurs only inside strings, where it could end the script element.
-        context! { json => Value::from_safe_string(json.replace('<', "\\u003c")), sample }
-    });
-    let policy = Value::from_safe_string(policy);
-    let version = env!("CARGO_PKG_VERSION");
-    template::render(
-        &TEMPLATES,
-        context! { document => Serde(document), has_details, evidence => Serde(evidence), explorer, policy, style, script, version },
-    )
+    let (json, sample) = explorer.map(|Explorer { json, sample }| (json, sample)).unzip();
+    let context = context! {
+        document => Serde(document),
+        has_details,
+        evidence => Serde(evidence),
+        explorer => json.is_some(),
+        sample => sample.flatten(),
+        policy => Value::from_safe_string(policy),
+        style,
+        script,
+        version => env!("CARGO_PKG_VERSION"),
+    };
+    let page = template::render(&TEMPLATES, context);
+    match json {
+        Some(json) => with_data(&page, &json),
+        None => page,
+    }
+}
+
+/// The data goes in last, because it may be large and a template would copy it several times.
+fn with_data(page: &str, json: &str) -> String {
+    let (before, after) =
+        page.split_once(DATA_ELEMENT).expect("a page with an explorer has a place for its data");
+    let mut whole = String::with_capacity(page.len() + json.len() + 5 * json.matches('<').count());
+    whole.extend([before, DATA_ELEMENT]);
+    // In JSON, `<` occurs only inside strings, where it could end the element.
+    whole.extend(json.split('<').flat_map(|part| ["\\u003c", part]).skip(1));
+    whole + after
 }
 
 /// One of our own sources, and the hash that lets it through the page's policy.

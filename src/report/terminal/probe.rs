@@ -5,18 +5,9 @@ use indexmap::IndexMap;
 
 use super::{BAD, GOOD, HEADING, Page, QUIET, WARNING};
 use crate::probe::{CandidateReport, Comparison, Direction, Finding, Report, SchemaReport, Status};
+use crate::report::figures::WORST_FIRST;
 use crate::words::{count, some_of};
 
-const WORST_FIRST: [Status; 8] = [
-    Status::Crashed,
-    Status::Rejected,
-    Status::Dropped,
-    Status::OverConstrained,
-    Status::Ignored,
-    Status::Inconclusive,
-    Status::Skipped,
-    Status::Enforced,
-];
 /// With more findings than this, only those that cost the whole schema or a valid answer show their evidence.
 const MOST_EXPLAINED: usize = 16;
 /// With more schemas than this, constraints are counted by keyword.

@@ -13,6 +13,7 @@ use crate::probe::{self, Finding, SchemaReport, Status};
 use crate::report::document::{
     Block, Cell, Check, Document, Headline, InComment, Link, Panel, Section, Table, Tone,
 };
+use crate::report::figures::WORST_FIRST;
 use crate::report::html::Details;
 use crate::report::terminal::{self, Page};
 use crate::report::{Report, RowFormat, csv, json};
@@ -110,11 +111,7 @@ fn status(status: Status) -> Cell {
 }
 
 fn worst_first(report: &probe::Report) -> Vec<Row<'_>> {
-    let gravity = |finding: &&Finding| {
-        [Tone::Bad, Tone::Unsure, Tone::Quiet, Tone::Good]
-            .iter()
-            .position(|&tone| tone == status(finding.status).tone)
-    };
+    let gravity = |finding: &&Finding| WORST_FIRST.iter().position(|&each| each == finding.status);
     let mut rows = report.rows();
     rows.sort_by_cached_key(|row| row.iter().flatten().map(gravity).min());
     rows
@@ -153,10 +150,15 @@ fn sentence(report: &probe::Report, rows: &[Row]) -> String {
         [one] => format!("{} enforced {enforced} of {all}", one.server),
         _ => {
             let apart = rows.iter().filter(|row| differs(row)).count();
-            format!("Of {all}, {enforced} held for every candidate and {apart} set them apart")
+            let apart = if apart == 0 {
+                "and the candidates agree on all".to_owned()
+            } else {
+                format!("and {apart} set the candidates apart")
+            };
+            format!("Of {all}, {enforced} held everywhere, {apart}")
         }
     };
-    if fatal > 0 { format!("{opening}. {fatal} cost the whole schema, or more.") } else { opening + "." }
+    if fatal > 0 { format!("{opening}. {fatal} lost the whole schema.") } else { opening + "." }
 }
 
 fn headline(candidate: &probe::CandidateReport) -> Headline {
@@ -198,33 +200,47 @@ fn schemas(report: &probe::Report) -> Vec<Block> {
         .collect()
 }
 
+/// Where the candidates differ, a table. Where they agree, a list for each status.
 fn findings(report: &probe::Report, rows: &[Row]) -> Section {
-    let row = |(index, row): (usize, &Row)| {
-        let cell = |finding: &Option<&Finding>| {
-            finding.map(|it| Cell { link: Some(Link::to_anchor(&anchor(index))), ..status(it.status) })
+    let shown =
+        rows.iter().take(MOST_ROWS).enumerate().map(|(index, row)| (Link::to_anchor(&anchor(index)), row));
+    let (apart, agreed): (Vec<_>, Vec<_>) = shown.partition(|(_, row)| differs(row));
+    let mut panels = Vec::new();
+    if !apart.is_empty() {
+        let row = |(link, row): &(Link, &Row)| {
+            let statuses = row.iter().map(|finding| finding.map(|it| status(it.status)).unwrap_or_default());
+            [label(row).linked(link.clone())].into_iter().chain(statuses).collect()
         };
-        let name = Cell { flag: differs(row).then_some("differs"), ..label(row) };
-        [name].into_iter().chain(row.iter().map(|finding| cell(finding).unwrap_or_default())).collect()
-    };
-    let names = report
-        .candidates
-        .iter()
-        .map(|candidate| Cell::from(candidate.name.as_str()).noted(&candidate.server));
-    let head =
-        [Cell::from(if report.suite.is_some() { "Constraint" } else { "Keyword" })].into_iter().chain(names);
-    let legend = report.legend.iter().map(|(each, meaning)| (status(*each), *meaning));
-    let mut blocks =
-        vec![Block::Table(Table::new("list matrix", head, rows.iter().take(MOST_ROWS).enumerate().map(row)))];
-    blocks.extend(
-        (rows.len() > MOST_ROWS)
-            .then(|| Block::Text(format!("The JSON report has {} more.", rows.len() - MOST_ROWS))),
-    );
+        let names = report
+            .candidates
+            .iter()
+            .map(|candidate| Cell::from(candidate.name.as_str()).noted(&candidate.server));
+        let table =
+            Table::new("list matrix", ["Keyword".into()].into_iter().chain(names), apart.iter().map(row));
+        let legend = Table::facts(report.legend.iter().map(|(each, meaning)| (status(*each), *meaning)));
+        let blocks = vec![
+            Block::Table(table),
+            Block::Folded("What each status means".to_owned(), vec![Block::Table(legend)]),
+        ];
+        panels.push(Panel { title: "The candidates differ".to_owned(), blocks, ..Panel::default() });
+    }
+    for found in WORST_FIRST {
+        let alike = agreed.iter().filter(|(_, row)| lead(row).status == found);
+        let names: Vec<Cell> = alike.map(|(link, row)| label(row).linked(link.clone())).collect();
+        if !names.is_empty() {
+            let title = status(found).noted(format!("({}) {}", names.len(), found.meaning()));
+            panels.push(Panel::untitled(vec![Block::List(Box::new(title), names)]));
+        }
+    }
+    let beyond =
+        (rows.len() > MOST_ROWS).then(|| format!("The JSON report has {} more.", rows.len() - MOST_ROWS));
+    panels.extend(beyond.map(|text| Panel::untitled(vec![Block::Text(text)])));
     Section {
         name: "Findings",
         title: "What the server does with each keyword",
         lead: "The worst come first. What a server does not enforce, your own validation has to catch."
             .to_owned(),
-        panels: vec![Panel::untitled(vec![Block::Table(Table::facts(legend))]), Panel::untitled(blocks)],
+        panels,
         in_comment: InComment::Open,
         ..Section::default()
     }

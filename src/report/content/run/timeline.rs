@@ -9,6 +9,9 @@ use crate::report::figures::round_duration;
 use crate::suite::Mode;
 
 const MOST_DOTS: usize = 1200;
+/// A line joins the medians of stretches of a visit, each of at least this many requests.
+const LEAST_STRETCH: usize = 25;
+const MOST_STRETCHES: usize = 20;
 const STEPS_IN_SECONDS: [u32; 14] = [1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200];
 const MOST_STEPS: f64 = 7.0;
 const HOUR_MS: f64 = 3_600_000.0;
@@ -56,8 +59,7 @@ pub(super) fn panel(run: &RunReport, moments: &[Moment]) -> Option<Panel> {
     };
     Some(Panel {
         title: "Over the time of the run".to_owned(),
-        note: "a line is the median of one visit, and lines that climb suggest throttling or interference"
-            .to_owned(),
+        note: "the lines follow the median, and a climb suggests throttling or interference".to_owned(),
         blocks,
         ..Panel::default()
     })
@@ -82,14 +84,25 @@ fn plot(series: &[Series], across: &Scale, unit: fn(&Series) -> f64, label: fn(f
         };
         let unit = unit(own);
         let level = |some: &[Moment]| up.y(quantile(some, 0.5) / unit);
-        let dot = |some: &[Moment]| [(across.x(some[some.len() / 2].at_ms), level(some))];
-        let span = |visit: &[Moment]| {
-            [visit[0], visit[visit.len() - 1]].map(|end| (across.x(end.at_ms), level(visit)))
+        let middle = |some: &[Moment]| (across.x(some[some.len() / 2].at_ms), level(some));
+        let course = |visit: &[Moment]| {
+            let stretches = (visit.len() / LEAST_STRETCH).clamp(1, MOST_STRETCHES);
+            let stretch =
+                |index: usize| &visit[visit.len() * index / stretches..visit.len() * (index + 1) / stretches];
+            let start = (across.x(visit[0].at_ms), level(stretch(0)));
+            let end = (across.x(visit[visit.len() - 1].at_ms), level(stretch(stretches - 1)));
+            [start]
+                .into_iter()
+                .chain((0..stretches).map(stretch).map(middle))
+                .chain([end])
+                .collect::<Vec<_>>()
         };
         let visits = own.moments.chunk_by(|a, b| a.request.visit == b.request.visit);
-        plot.traces
-            .push(Trace::new(dots, visits.clone().flat_map(|visit| visit.chunks(neighbours)).map(dot)));
-        plot.traces.push(Trace::new(line, visits.map(span)));
+        plot.traces.push(Trace::new(
+            dots,
+            visits.clone().flat_map(|visit| visit.chunks(neighbours)).map(|some| [middle(some)]),
+        ));
+        plot.traces.push(Trace::new(line, visits.map(course)));
         if plot.legend.iter().all(|(style, _)| *style != dots) {
             plot.legend.push((dots, own.mode.to_string()));
         }

@@ -40,7 +40,8 @@ function showFilters() {
     if (![...select.options].some((option) => option.value === value)) select.append(new Option(visible(value), value));
     select.value = value;
     select.classList.toggle("set", value !== "");
-    /** @type {HTMLElement} */ (select.parentElement).hidden = isPointless(filter) && value === "";
+    /** @type {HTMLElement} */ (select.parentElement).hidden =
+      value === "" && (isPointless(filter) || filter.choices?.length === 0);
   }
   const chips = FILTERS.filter((filter) => !filter.choices && state.has(filter.name)).map(({ name, label }) => {
     const chip = element("a", "", `${label}: ${visible(state.get(name) ?? "")}`);
