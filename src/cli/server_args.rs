@@ -1,6 +1,6 @@
 //! The flags that name a server.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::environment::{Candidate, Manifest, ServerChoice, ServerSpec};
 use crate::error::{Error, Result};
@@ -46,6 +46,7 @@ impl ServerArgs {
         let mut manifest = Manifest::new(server, candidates)?;
         self.override_shared(&mut manifest.server)?;
         manifest.share_common_server();
+        manifest.locate(Path::new(""));
         Ok(manifest)
     }
 

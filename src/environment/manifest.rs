@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::ServerSpec;
 use crate::error::{Error, Result, suggest};
 use crate::files::{parse_toml, read_text};
-use crate::server::{ModelFacts, Options, Settings, Think};
+use crate::server::{Launch, ModelFacts, Options, ServerKind, Settings, Think};
 
 const DEFAULT_CONTEXT: u32 = 8192;
 const DEFAULT_MAX_TOKENS: u32 = 1024;
@@ -108,10 +108,21 @@ impl Manifest {
         let file = path.display().to_string();
         let Self { server, candidates } = parse_toml(&read_text(path)?, &file)?;
         let mut manifest = Self::new(server, candidates).map_err(|error| error.at(file))?;
-        for launch in manifest.all_servers_mut().filter_map(|server| server.managed.as_mut()) {
-            launch.locate(path.parent().unwrap_or(path));
-        }
+        manifest.locate(path.parent().unwrap_or(path));
         Ok(manifest)
+    }
+
+    /// Makes the paths of managed servers and their models absolute, so that a run resumes from any folder.
+    pub fn locate(&mut self, base: &Path) {
+        for index in 0..self.candidates.len() {
+            let ServerSpec { kind, managed: Some(launch), .. } = self.server_at_mut(index) else { continue };
+            launch.locate(base);
+            if *kind == ServerKind::LlamaCpp
+                && let Some(file) = Launch::locate_model(&self.candidates[index].model, base)
+            {
+                self.candidates[index].model = file;
+            }
+        }
     }
 
     pub fn server_of<'a>(&'a self, candidate: &'a Candidate) -> &'a ServerSpec {

@@ -24,10 +24,14 @@ pub fn identity(server: &ServerSpec, is_one_of_several: bool) -> String {
 }
 
 fn launch(launch: &Launch) -> String {
-    let flash =
-        launch.flash_attention.map(|on| format!(", flash attention {}", if on { "on" } else { "off" }));
-    let slots = count(launch.parallel.unwrap_or(1), "slot");
-    format!("managed ({slots}, {} KV cache{})", launch.kv_cache, flash.unwrap_or_default())
+    let parts = [
+        Some(count(launch.parallel.unwrap_or(1), "slot")),
+        Some(format!("{} KV cache", launch.kv_cache)),
+        launch.flash_attention.map(|on| format!("flash attention {}", if on { "on" } else { "off" })),
+        launch.threads.map(|threads| count(threads, "thread")),
+        launch.gpu_layers.map(|layers| count(layers, "GPU layer")),
+    ];
+    format!("managed ({})", Vec::from_iter(parts.into_iter().flatten()).join(", "))
 }
 
 fn hardware(server: &ServerSpec) -> String {

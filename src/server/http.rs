@@ -26,13 +26,24 @@ pub(super) struct Http {
     start_hint: &'static str,
 }
 
+/// Whether a connection serves more than one request.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Connections {
+    Reused,
+    /// For a server that may close one unannounced, which would fail the next request.
+    Fresh,
+}
+
 impl Http {
-    pub fn new(endpoint: Endpoint, start_hint: &'static str) -> Result<Self> {
+    pub fn new(endpoint: Endpoint, connections: Connections, start_hint: &'static str) -> Result<Self> {
         let mut builder = Client::builder()
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
             .connect_timeout(CONNECT_LIMIT);
+        if connections == Connections::Fresh {
+            builder = builder.pool_max_idle_per_host(0);
+        }
         if !endpoint.is_encrypted() {
             // Reading the system's certificates would take longer than the rest of start-up.
             builder = builder.tls_certs_only([]);

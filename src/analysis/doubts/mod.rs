@@ -185,6 +185,10 @@ fn about_limits(doubts: &mut Doubts, judged: &Judged, groups: &[Group]) {
     let remedies = [
         (Outcome::ContextOverflow, "did not fit the context. Raise the candidate's `context`"),
         (Outcome::SchemaRejected, "had a schema that the server rejected. `show` has its words"),
+        (
+            Outcome::ServerError,
+            "failed in the server. `show` has its words, and `probe SUITE` tests the schema",
+        ),
         (Outcome::Missing, "had no line in the answers"),
     ];
     for (outcome, remedy) in remedies {

@@ -54,17 +54,18 @@ pub struct Launch {
 impl Launch {
     /// Makes the paths absolute. A binary's bare name is looked up in `PATH`.
     pub fn locate(&mut self, base: &Path) {
-        let absolute = |path: &Path| {
-            let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
-            let path = in_home.unwrap_or_else(|| base.join(path));
-            std::path::absolute(&path).unwrap_or(path)
-        };
+        let absolute = |path: &Path| absolute(path, base);
         let is_bare = self.binary.parent() == Some(Path::new(""));
         let folders = std::env::var_os("PATH").filter(|_| is_bare).unwrap_or_default();
         let mut in_path = std::env::split_paths(&folders).map(|folder| folder.join(&self.binary));
         self.binary =
             in_path.find(|path| path.is_absolute() && path.is_file()).unwrap_or(absolute(&self.binary));
         self.models_dir = self.models_dir.as_deref().map(absolute);
+    }
+
+    /// The absolute path of a model that is given as a file.
+    pub fn locate_model(model: &str, base: &Path) -> Option<String> {
+        Some(absolute(Path::new(model), base)).filter(|file| file.is_file())?.to_str().map(str::to_owned)
     }
 
     /// Writes out the defaults, and refuses settings that a server would quietly drop.
@@ -157,6 +158,13 @@ impl Launch {
         let mut warnings = log.lines().filter(|line| line.contains("level=WARN"));
         warnings.find(|line| wanted.iter().any(|&(is_set, words)| is_set && line.contains(words)))
     }
+}
+
+/// No shell expands a `~` in a file, or in the middle of a candidate's settings.
+fn absolute(path: &Path, base: &Path) -> PathBuf {
+    let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    let path = in_home.unwrap_or_else(|| base.join(path));
+    std::path::absolute(&path).unwrap_or(path)
 }
 
 /// Where Ollama would look, and then where its Linux service does.

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 pub(super) use catalogue::full_name;
 
-use super::http::{Http, QUESTION_LIMIT};
+use super::http::{Connections, Http, QUESTION_LIMIT};
 use super::{
     Chat, Endpoint, Hazard, ModelInfo, Options, PromptCache, Reply, Resident, Server, Settings, hazard,
 };
@@ -36,7 +36,7 @@ pub(super) struct Ollama {
 impl Ollama {
     pub fn new(endpoint: Endpoint) -> Result<Self> {
         let hint = "start it with `ollama serve`, or name another server with --url or OLLAMA_HOST";
-        Ok(Self { http: Http::new(endpoint, hint)?, release: Cell::new(None) })
+        Ok(Self { http: Http::new(endpoint, Connections::Reused, hint)?, release: Cell::new(None) })
     }
 }
 

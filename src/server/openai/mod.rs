@@ -13,7 +13,7 @@ use serde_json::Value;
 
 pub use dialect::Dialect;
 
-use super::http::{Http, LOAD_LIMIT, QUESTION_LIMIT};
+use super::http::{Connections, Http, LOAD_LIMIT, QUESTION_LIMIT};
 use super::model::cannot_load;
 use super::{
     Chat, Endpoint, Hazard, ModelInfo, Options, Outcome, PromptCache, Reply, Resident, Server, Settings,
@@ -42,7 +42,8 @@ impl OpenAi {
         let (root, had_v1) = endpoint.without_v1();
         let prefix = if had_v1 || !root.has_path() { "/v1" } else { "" };
         Ok(Self {
-            http: Http::new(root, "start the server, or name another with --url")?,
+            // llama-server promises to keep a connection, and closes it after each stream.
+            http: Http::new(root, Connections::Fresh, "start the server, or name another with --url")?,
             prefix,
             has_props: false,
             dialect: Cell::new(None),

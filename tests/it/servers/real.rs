@@ -81,7 +81,7 @@ async fn a_running_llama_server_answers_as_itself_and_through_the_plain_api() {
     let server = Managed::new(ServerKind::LlamaCpp, launch, &candidate().settings()).unwrap();
     let weights: PathBuf = server.inspect(SMALL_MODEL).await.unwrap().weights_path.unwrap();
     server.load(&candidate().settings()).await.unwrap();
-    let _turn = take_turn();
+    let turn = take_turn();
     let (name, url) = (weights.file_name().unwrap().display(), server.endpoint());
     let models = format!(
         "--model own={name},server=llama.cpp,url={url} --model plain={name},server=openai,url={url}/v1"
@@ -102,6 +102,14 @@ async fn a_running_llama_server_answers_as_itself_and_through_the_plain_api() {
     work.run(&format!("run suite --server llama.cpp --url {url} --model qwen3"))
         .exits(2)
         .says("has no model");
+    drop(turn);
+
+    let spec = ServerSpec { kind: ServerKind::LlamaCpp, url: url.to_string(), ..ServerSpec::default() };
+    let named = Candidate { model: name.to_string(), ..candidate() };
+    let stack =
+        Stack::freeze(Manifest::new(spec, vec![named.clone()]).unwrap(), Hashing::Skip).await.unwrap();
+    let copy = stack.private_copy(0).await.unwrap();
+    assert_eq!(copy.inspect(&named.model).await.unwrap().weights_path, Some(weights.clone()));
 }
 
 #[test]

@@ -50,7 +50,9 @@ impl Compatible {
                     _ if call.body.to_string().contains("qzv") => says(CANARY),
                     _ => script(&call),
                 };
-                _ = write!(stream, "HTTP/1.1 {status} X\r\nconnection: close\r\n\r\n{body}");
+                _ = write!(stream, "HTTP/1.1 {status} X\r\ncontent-length: {}\r\n\r\n{body}", body.len());
+                // The worst moment to close a connection: when the next request is already on it.
+                std::thread::spawn(move || stream.peek(&mut [0]));
             }
         });
         server
