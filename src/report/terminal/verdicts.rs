@@ -1,4 +1,4 @@
-//! What was asked of a run: the comparison with its baseline, its criteria, and the verdict last.
+//! What was asked of a run: its comparison, its criteria, and the verdict last.
 
 use super::comparison::{pairs, style_of, terms_and_changes, verdict};
 use super::{Page, QUIET};
@@ -7,7 +7,10 @@ use crate::stats::Verdict;
 
 pub(super) fn assessment(page: &mut Page, assessment: &Assessment) {
     if let Some(comparison) = &assessment.comparison {
-        comparison.old.iter().for_each(|old| page.heading(&format!("AGAINST THE BASELINE {}", old.run)));
+        match &comparison.old {
+            Some(old) => page.heading(&format!("AGAINST THE BASELINE {}", old.run)),
+            None => page.heading("THE CANDIDATES AGAINST EACH OTHER"),
+        }
         terms_and_changes(page, comparison);
         pairs(page, comparison);
     }

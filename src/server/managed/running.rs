@@ -71,7 +71,7 @@ impl Running {
         let log = self.log();
         let lines: Vec<&str> = log.lines().filter(|line| !line.trim().is_empty()).collect();
         let error = Error::unavailable(format!("{} {what}", self.binary.display()))
-            .help("check that the binary is `ollama` or `llama-server`, and that --server names its kind");
+            .help("its log ends as above; the binary must be `ollama` or `llama-server`, of the kind that --server names");
         let last = &lines[lines.len().saturating_sub(LINES_SHOWN)..];
         last.iter().fold(error, |error, line| error.detail(&line[..line.floor_char_boundary(200)]))
     }
