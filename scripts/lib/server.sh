@@ -11,22 +11,22 @@ exec_private() {
     exec env HOME="$SCRATCH_DIR" OLLAMA_NO_CLOUD=1 OLLAMA_NOPRUNE=1 "$@"
 }
 
-# start_ollama OLLAMA MODELS_DIR: sets SERVER_URL and SERVER_PID.
+# start_ollama OLLAMA MODELS_DIR [NAME=VALUE...]: sets SERVER_URL, SERVER_PID and SERVER_LOG.
 start_ollama() {
-    local log deadline=$((SECONDS + 120))
+    local deadline=$((SECONDS + 120))
     need curl
-    log=$(mktemp "$SCRATCH_DIR/ollama.XXXXXX")
+    SERVER_LOG=$(mktemp "$SCRATCH_DIR/ollama.XXXXXX")
     # The kernel picks the port and the log names it, so the server that answers can only be this one.
-    start_child exec_private OLLAMA_HOST=127.0.0.1:0 OLLAMA_MODELS="$2" "$1" serve >"$log" 2>&1
+    start_child exec_private OLLAMA_HOST=127.0.0.1:0 OLLAMA_MODELS="$2" "${@:3}" "$1" serve >"$SERVER_LOG" 2>&1
     SERVER_PID=$CHILD_PID
     while kill -0 "$SERVER_PID" 2>/dev/null && ((SECONDS < deadline)); do
-        SERVER_URL=$(sed -n 's|.*Listening on \(127\.0\.0\.1:[0-9]*\) .*|http://\1|p' "$log")
+        SERVER_URL=$(sed -n 's|.*Listening on \(127\.0\.0\.1:[0-9]*\) .*|http://\1|p' "$SERVER_LOG")
         if [[ -n $SERVER_URL ]] && answers "$SERVER_URL/api/version"; then
             return
         fi
         sleep 0.1
     done
-    tail -n 20 "$log" >&2
+    tail -n 20 "$SERVER_LOG" >&2
     die "$1 did not start; the end of its log is above" "check that \`$1 serve\` works, or reinstall it"
 }
 
