@@ -35,7 +35,7 @@ use crate::error::Result;
 
 /// Measures whether a local model returns JSON that parses, fits the schema and says what the document said.
 #[derive(Parser)]
-#[command(version, max_term_width = 100, after_help = exit::HELP)]
+#[command(version, max_term_width = 80, after_help = exit::HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

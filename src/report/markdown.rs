@@ -25,14 +25,15 @@ pub fn render(document: &Document) -> String {
     document.grounds.iter().for_each(|ground| block(&mut lines, ground));
     document.sections.iter().for_each(|each| section(&mut lines, each));
 
-    let mut text = String::new();
+    let (mut text, mut open_folds) = (String::new(), 0);
     for line in lines {
         if text.len() + line.len() > MOST_BYTES {
-            let unclosed = text.matches("<details>").count() - text.matches("</details>").count();
-            text += &"\n</details>\n".repeat(unclosed);
+            text += &"\n</details>\n".repeat(open_folds);
             text += "\n*The rest does not fit in a comment. The HTML report has it.*\n";
             break;
         }
+        open_folds += usize::from(line.starts_with("<details>"));
+        open_folds -= usize::from(line == "</details>");
         text.extend([&line, "\n"]);
     }
     text
@@ -93,7 +94,7 @@ fn table(lines: &mut Vec<String>, table: &Table) {
         let shown = columns.iter().map(|&column| cells.get(column).map(cell).unwrap_or_default());
         format!("| {} |", shown.collect::<Vec<_>>().join(" | "))
     };
-    table.caption.iter().for_each(|caption| paragraph(lines, cell(caption)));
+    table.caption.iter().for_each(|caption| paragraph(lines, format!("**{}**", cell(caption))));
     lines.extend([line(&table.head), format!("|{}", "---|".repeat(columns.len()))]);
     lines.extend(table.rows.iter().take(MOST_ROWS).map(|row| line(row)));
     lines.push(String::new());

@@ -1,11 +1,13 @@
-// The report of a real run: two quantizations of SmolLM2 on Ollama.
+// The reports of a real run and a real probe, both of SmolLM2 on Ollama.
 
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { test } from "node:test";
 import { addRealRun, figures, follow, found, jsonassay, open } from "./support.js";
 
 addRealRun();
 const REPORT = ["report", "latest"];
+const PROBE = ["probe", "--show", join(import.meta.dirname, "probe.json")];
 const { groups } = figures(...REPORT);
 const rows = jsonassay(...REPORT, "--format", "jsonl").trim().split("\n").map((line) => JSON.parse(line));
 
@@ -102,9 +104,19 @@ test("a summary-only page keeps the figures, and has no script and no dead link"
 });
 
 test("no report is wider than a phone", async (t) => {
-  for (const command of [REPORT, ["compare", "latest"], ["history"]]) {
+  for (const command of [REPORT, ["compare", "latest"], ["history"], PROBE]) {
     const page = await open(t, command, { viewport: { width: 360, height: 740 }, colorScheme: "dark" });
     await page.locator("details").evaluateAll((all) => all.forEach((details) => (details.open = true)));
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, command[0]);
   }
+});
+
+test("a probe's finding opens its evidence, without JavaScript", async (t) => {
+  const { findings } = figures(...PROBE);
+  const page = await open(t, PROBE, { javaScriptEnabled: false });
+  assert.equal(await page.locator("#findings li").count(), findings.length);
+  const { variant, evidence } = findings.find((finding) => finding.status === "ignored");
+  await page.locator("#findings a", { hasText: variant }).first().click();
+  await page.locator(":target").waitFor();
+  assert.equal((await page.locator(":target .said td").first().textContent()).trim(), evidence.reply.output);
 });

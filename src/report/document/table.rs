@@ -152,7 +152,12 @@ impl Cell {
     pub fn in_words(&self) -> String {
         let flag = self.flag.map(|flag| format!("({flag})")).unwrap_or_default();
         let aside = if self.aside.is_empty() { String::new() } else { format!("({})", self.aside) };
-        let parts = [self.text.as_str(), &aside, &self.note, &flag];
+        let runs_on = self.text.is_empty()
+            || self.text.ends_with('%')
+            || self.note.is_empty()
+            || self.note.starts_with('(');
+        let text = if runs_on { self.text.clone() } else { format!("{},", self.text) };
+        let parts = [text.as_str(), &aside, &self.note, &flag];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
     }
 }
