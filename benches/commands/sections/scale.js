@@ -25,7 +25,7 @@ async function measure(parent, requests) {
   const [old, later] = [summaryOf(score).run, summaryOf(other).run];
   // A folder of its own, so that nothing that `score` left there is reused.
   const report = await command(folder, ["report", old, "--format=json", "--reports-dir=again"]);
-  const compare = await command(folder, ["compare", old, later, "--format=json"]);
+  const compare = await command(folder, ["compare", old, later, "--format=json"], [0, 4]);
 
   const right = rightAnswers(work, MODELS.good) * ROUNDS.length;
   assert.deepEqual([passedIn(summaryOf(score)), passedIn(summaryOf(report))], [right, right]);
