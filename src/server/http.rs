@@ -87,7 +87,7 @@ impl Http {
         format!("HTTP {}: {text}", status.as_u16())
     }
 
-    fn post(&self, path: &str, body: String) -> RequestBuilder {
+    pub fn post(&self, path: &str, body: String) -> RequestBuilder {
         self.request(Method::POST, path).header(CONTENT_TYPE, "application/json").body(body)
     }
 
@@ -127,13 +127,11 @@ impl Http {
     /// at the last one. `classify` names the outcome for the text of an HTTP error.
     pub async fn stream(
         &self,
-        path: &str,
-        body: String,
+        request: RequestBuilder,
         limit: Duration,
         classify: impl Fn(&str) -> Outcome,
         mut read: impl FnMut(&mut Reply, &[u8], u64) -> ControlFlow<()>,
     ) -> Reply {
-        let request = self.post(path, body);
         let mut reply = Reply::default();
         let start = Instant::now();
         let exchange = async {

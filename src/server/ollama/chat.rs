@@ -103,7 +103,7 @@ pub(super) async fn send(http: &Http, chat: &Chat<'_>) -> Reply {
         }
         ControlFlow::Break(())
     };
-    http.stream("/api/chat", body(chat), chat.timeout, classify, read).await
+    http.stream(http.post("/api/chat", body(chat)), chat.timeout, classify, read).await
 }
 
 fn finish(reply: &mut Reply, last: &Line) {

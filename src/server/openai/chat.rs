@@ -103,8 +103,12 @@ pub(super) async fn send(server: &OpenAi, chat: &Chat<'_>) -> Reply {
         ending.failed = true;
         ControlFlow::Break(())
     };
-    let path = server.path("/chat/completions");
-    let mut reply = server.http.stream(&path, body(server, chat), chat.timeout, classify, read).await;
+    let mut request = server.http.post(&server.path("/chat/completions"), body(server, chat));
+    if server.dialect.get() == Some(super::Dialect::LlamaCpp) {
+        // It offers to keep the connection, then closes it after a stream, under the next request.
+        request = request.header(reqwest::header::CONNECTION, "close");
+    }
+    let mut reply = server.http.stream(request, chat.timeout, classify, read).await;
     ending.finish(&mut reply, server);
     reply
 }
