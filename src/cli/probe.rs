@@ -109,13 +109,16 @@ async fn ask(args: &Args, subject: Subject<'_>, places: &Places) -> Result<Recor
         ProgressStyle::with_template("{bar:20} {pos}/{len} {wide_msg}").expect("the template is valid");
     let bar = ProgressBar::no_length().with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
     let noun = if args.suite.is_some() { "schema" } else { "probe" };
-    let show = |Progress { candidate, done, total, next }: Progress| {
-        if done == 0 {
-            bar.suspend(|| output::message(&format!("Trying {} on {candidate}", count(total, noun))));
+    let show = |progress: Progress| match progress {
+        Progress::Waiting { reason } => bar.suspend(|| output::message(&format!("Waiting for {reason}"))),
+        Progress::Trying { candidate, done, total, next } => {
+            if done == 0 {
+                bar.suspend(|| output::message(&format!("Trying {} on {candidate}", count(total, noun))));
+            }
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+            bar.set_message(visible(next));
         }
-        bar.set_length(total as u64);
-        bar.set_position(done as u64);
-        bar.set_message(visible(next));
     };
     probe(&stack, subject, Limits { timeout: args.timeout, allow_crash: args.allow_crash }, &show).await
 }

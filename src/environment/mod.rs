@@ -13,6 +13,7 @@ mod server_spec;
 mod spec;
 mod stack;
 mod trust;
+mod turn;
 mod weights;
 
 pub use cpu_watch::CpuWatch;
@@ -22,3 +23,4 @@ pub use hardware::Hardware;
 pub use manifest::{Candidate, Manifest};
 pub use server_spec::{ServerChoice, ServerFacts, ServerSpec};
 pub use stack::{Hashing, Stack};
+pub use turn::Turn;

@@ -14,6 +14,18 @@ use crate::suite::compile;
 pub(super) const SENTINEL: &str = "qz";
 pub(super) const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
 
+/// What a request may crash. It decides where the request is sent, and never its status.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Risk {
+    #[default]
+    None,
+    /// The model's process, with other people's requests in it. A private copy is preferred.
+    Model,
+    /// The whole server. A private copy is required.
+    Server,
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Probe {
@@ -31,9 +43,8 @@ pub struct Probe {
     pub(super) allows: Vec<Value>,
     /// Makes `schema` the whole schema. Without its white space, every valid answer starts with this.
     pub(super) opening: Option<String>,
-    /// Whether it may kill a whole server.
     #[serde(default)]
-    pub(super) may_kill: bool,
+    pub(super) risk: Risk,
     /// Whether it may be asked in place of a similar constraint of the user's.
     #[serde(default)]
     pub(super) stand_in: bool,

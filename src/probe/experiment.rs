@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::catalogue::{Probe, SENTINEL, with_sentinel};
+use super::catalogue::{Probe, Risk, SENTINEL, with_sentinel};
 use super::lab::{Lab, Question};
 use super::reading::Reading;
 use super::trial::{Aim, Exchange, Trial};
@@ -98,7 +98,7 @@ impl Lab<'_> {
         let messages = prompt(&value);
         let tokens = (SPARE_TOKENS + value.len()).min(MOST_TOKENS) as u32;
         let question =
-            Question { messages: &messages, schema: &trial.schema, tokens, may_kill: probe.may_kill, afresh };
+            Question { messages: &messages, schema: &trial.schema, tokens, risk: probe.risk, afresh };
         let answer = self.ask(question).await?;
         let mut exchange =
             Exchange { aim, asked: asked.clone(), messages: messages.clone(), answer, control: None };
@@ -108,7 +108,7 @@ impl Lab<'_> {
             _ => false,
         };
         if let Some(schema) = trial.control.as_ref().filter(|_| is_open) {
-            exchange.control = self.ask(Question { schema, may_kill: false, ..question }).await.ok();
+            exchange.control = self.ask(Question { schema, risk: Risk::None, ..question }).await.ok();
         }
         let reading = trial.read(&exchange);
         trial.exchanges.push(exchange);
@@ -120,7 +120,7 @@ impl Lab<'_> {
         let mut trial = Trial { schema: schema.clone(), ..Trial::default() };
         let messages = vec![Message::new("system", "Chat."), Message::new("user", "Say hello.")];
         let question =
-            Question { messages: &messages, schema, tokens: OPENING_TOKENS, may_kill: false, afresh: false };
+            Question { messages: &messages, schema, tokens: OPENING_TOKENS, risk: Risk::None, afresh: false };
         match self.ask(question).await {
             Ok(answer) => trial.exchanges.push(Exchange {
                 aim: Aim::Prose,

@@ -8,7 +8,7 @@ use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
 use super::canary::{Canary, canary};
-use super::catalogue::{any_value, with_sentinel};
+use super::catalogue::Risk;
 use super::reading::reports_crash;
 use super::trial::Answer;
 use crate::digest::sha256_of_json;
@@ -20,7 +20,7 @@ use crate::suite::Message;
 const LIVENESS_LIMIT: Duration = Duration::from_secs(10);
 /// Long enough for a service manager to start the user's server again.
 const COMEBACK_LIMIT: Duration = Duration::from_secs(6);
-const POLL: Duration = Duration::from_millis(200);
+pub(super) const POLL: Duration = Duration::from_millis(200);
 /// A schema that is known to hang servers gets this long, or `HANG_FACTOR` times what the canary took.
 const HANG_LIMIT: Duration = Duration::from_secs(8);
 const HANG_FACTOR: u32 = 20;
@@ -39,7 +39,7 @@ pub(super) struct Question<'q> {
     pub schema: &'q Value,
     /// The output limit, for a model that does not think.
     pub tokens: u32,
-    pub may_kill: bool,
+    pub risk: Risk,
     /// Whether to ask again what has been answered before.
     pub afresh: bool,
 }
@@ -55,6 +55,8 @@ pub(super) struct Lab<'a> {
     /// Started for the first request that needs it. An error says why there is none.
     copy: Option<Result<Rc<dyn Server>, String>>,
     answers: HashMap<String, Answer>,
+    /// Raised for schemas of which nothing is known.
+    pub least_risk: Risk,
     /// Whether the candidate's own server stopped answering for good.
     pub lost: bool,
 }
@@ -69,11 +71,6 @@ impl<'a> Lab<'a> {
         server.load(&settings).await?;
         let canary = canary(server, &settings, limits.timeout).await;
         let reply = &canary.reply;
-        if reply.unreachable || matches!(reply.outcome, Outcome::Timeout | Outcome::ContextOverflow) {
-            return Err(Error::unavailable(format!("`{}` does not answer a short question", settings.model))
-                .detail(canary.evidence())
-                .help("read the server's log, or raise --timeout"));
-        }
         let thinks = settings.think.as_ref().is_some_and(Think::is_on)
             || !reply.thinking.is_empty()
             || reply.output.contains("<think>");
@@ -90,13 +87,23 @@ impl<'a> Lab<'a> {
             was_resident,
             copy,
             answers,
+            least_risk: Risk::None,
             lost: false,
         };
+        let is_silent = matches!(reply.outcome, Outcome::Timeout | Outcome::ContextOverflow);
+        if is_silent || (reply.outcome.is_transport_failure() && !lab.is_well(server).await) {
+            return Err(Error::unavailable(format!(
+                "`{}` does not answer a short question",
+                lab.settings.model
+            ))
+            .detail(canary.evidence())
+            .help("read the server's log, or raise --timeout"));
+        }
         Ok((lab, canary))
     }
 
-    /// Leaves the server's memory as it was found.
-    pub async fn close(self) {
+    /// Leaves the memory of the candidate's own server as it was found.
+    pub async fn release(&self) {
         if !self.was_resident && !self.lost {
             _ = self.stack.server(self.candidate).unload(&self.settings).await;
         }
@@ -106,6 +113,10 @@ impl<'a> Lab<'a> {
         self.stack.server(self.candidate).hazard(schema)
     }
 
+    pub fn risk(&self, schema: &Value, declared: Risk) -> Risk {
+        if self.hazard(schema).is_some() { Risk::Server } else { declared.max(self.least_risk) }
+    }
+
     /// An error says why the request was not sent.
     pub async fn ask(&mut self, question: Question<'_>) -> Result<Answer, String> {
         let key = sha256_of_json(&(question.messages, question.schema));
@@ -113,13 +124,13 @@ impl<'a> Lab<'a> {
             return Ok(answer.clone());
         }
         let own = self.stack.server(self.candidate);
-        let is_risky = question.may_kill || own.hazard(question.schema).is_some();
-        let copy = if is_risky && own.managed().is_none() { self.copy().await? } else { None };
+        let risk = self.risk(question.schema, question.risk);
+        let copy = if risk > Risk::None && own.managed().is_none() { self.copy(risk).await? } else { None };
         if self.lost && copy.is_none() {
             return Err("the server is gone".to_owned());
         }
         let server = copy.as_deref().unwrap_or(own);
-        let limit = if is_risky && !self.thinks { self.hang_limit } else { self.limits.timeout };
+        let limit = if risk == Risk::Server && !self.thinks { self.hang_limit } else { self.limits.timeout };
         let (answer, is_back) = self.ask_until_sure(server, question, limit).await;
         match (is_back, &copy) {
             (true, _) => {}
@@ -133,14 +144,14 @@ impl<'a> Lab<'a> {
     }
 
     /// The private copy, or nothing when the user's own server may take its place.
-    async fn copy(&mut self) -> Result<Option<Rc<dyn Server>>, String> {
+    async fn copy(&mut self, risk: Risk) -> Result<Option<Rc<dyn Server>>, String> {
         let copy = match self.copy.take() {
             Some(copy) => copy,
             None => self.start_copy().await.map_err(|error| error.message),
         };
         match self.copy.insert(copy) {
             Ok(copy) => Ok(Some(Rc::clone(copy))),
-            Err(_) if self.limits.allow_crash => Ok(None),
+            Err(_) if risk < Risk::Server || self.limits.allow_crash => Ok(None),
             Err(why) => Err(format!(
                 "it may kill the whole server, and there is no private copy ({why}). --allow-crash sends it anyway"
             )),
@@ -149,6 +160,7 @@ impl<'a> Lab<'a> {
 
     async fn start_copy(&self) -> Result<Rc<dyn Server>> {
         let copy = self.stack.private_copy(self.candidate).await?;
+        self.release().await;
         copy.load(&self.settings).await?;
         Ok(copy)
     }
@@ -205,11 +217,10 @@ impl<'a> Lab<'a> {
 
     /// Also pays for the load after a crash, so that the next probe does not.
     async fn is_well(&self, server: &dyn Server) -> bool {
-        let (settings, schema) =
-            (&Settings { max_tokens: 1, ..self.settings.clone() }, with_sentinel(&any_value()));
+        let settings = &Settings { max_tokens: 1, ..self.settings.clone() };
         let (messages, timeout) =
             (&[Message::new("system", "Chat."), Message::new("user", "Hi")], self.limits.timeout);
-        let reply = server.chat(&Chat { settings, messages, schema: Some(&schema), seed: 0, timeout }).await;
+        let reply = server.chat(&Chat { settings, messages, schema: None, seed: 0, timeout }).await;
         !reply.outcome.is_transport_failure()
     }
 

@@ -48,8 +48,13 @@ impl Reading {
 pub(super) fn reports_crash(reply: &Reply) -> bool {
     const WORDS: [&str; 3] = ["runner", "while running the model", "post predict"];
     let error = reply.error.as_deref().unwrap_or_default().to_lowercase();
-    // llama-server goes on to quote the model, whose words must not count.
-    !error.contains("failed to parse") && WORDS.iter().any(|words| error.contains(words))
+    quoted(reply).is_none() && WORDS.iter().any(|words| error.contains(words))
+}
+
+/// What the model wrote, where llama-server could not read it as an answer and gave it in an error instead.
+fn quoted(reply: &Reply) -> Option<&str> {
+    let (_, rest) = reply.error.as_deref()?.split_once("Failed to parse input at pos")?;
+    rest.split_once(':').map(|(_, text)| text)
 }
 
 fn failure(answer: &Answer) -> Option<Reading> {
@@ -68,7 +73,8 @@ fn failure(answer: &Answer) -> Option<Reading> {
 }
 
 pub(super) fn text(answer: &Answer) -> &str {
-    without_thinking(&answer.reply.output).trim()
+    let reply = &answer.reply;
+    without_thinking(quoted(reply).filter(|_| reply.output.is_empty()).unwrap_or(&reply.output)).trim()
 }
 
 fn squeezed(text: &str) -> String {
@@ -84,19 +90,22 @@ impl Trial {
     pub(super) fn read(&self, exchange: &Exchange) -> Reading {
         let Exchange { aim, answer, control, .. } = exchange;
         let written = squeezed(text(answer));
-        if let Some(failure) = failure(answer) {
-            return failure;
-        } else if written.is_empty() {
-            return Reading::Unfinished;
-        }
-        let Some(opening) = &self.opening else {
-            return if may_start(&self.schema, &written) { Reading::Applied } else { Reading::Dropped };
+        let starts_right = match &self.opening {
+            Some(opening) => agree(&written, opening),
+            None => may_start(&self.schema, &written),
         };
+        match failure(answer) {
+            // An error that follows free text is only a consequence of the missing grammar.
+            None | Some(Reading::Rejected) if !starts_right => return Reading::Dropped,
+            Some(failure) => return failure,
+            None if written.is_empty() => return Reading::Unfinished,
+            None if *aim == Aim::Prose => return Reading::Applied,
+            None => {}
+        }
         let (wanted, fault) = (json!({SENTINEL: exchange.asked}), self.fault(answer));
         let broke_twice = answer.reply.outcome == Outcome::IncompleteStream && answer.earlier.is_some();
         let control = control.as_ref().filter(|control| agree(&squeezed(text(control)), "{"));
         match (aim, fault) {
-            _ if !agree(&written, opening) => Reading::Dropped,
             (_, Some(Some(_))) => Reading::Violated,
             (Aim::Allowed, _) if broke_twice && squeezed(&wanted.to_string()).starts_with(&written) => {
                 Reading::BrokenOff
@@ -191,5 +200,41 @@ mod tests {
         }
         assert!(may_start(&json!({"properties": {"a": {}}}), "{\"b\":"));
         assert!(may_start(&json!({}), "nu") && !may_start(&json!({}), "nice"));
+    }
+
+    fn read(reply: Reply, control: Reply) -> Reading {
+        let trial = Trial {
+            schema: json!({"properties": {SENTINEL: {"const": 7}}}),
+            opening: Some(r#"{"qz":"#.to_owned()),
+            ..Trial::default()
+        };
+        let answer = Answer { earlier: Some(reply.clone()), reply, ..Answer::default() };
+        let control = Some(Answer { reply: control, ..Answer::default() });
+        trial.read(&Exchange { aim: Aim::Forbidden, asked: json!(1), messages: Vec::new(), answer, control })
+    }
+
+    #[test]
+    fn compliance_proves_nothing_when_the_server_puts_the_schema_into_the_prompt() {
+        let reply = |value, tokens| Reply {
+            output: json!({SENTINEL: value}).to_string(),
+            prompt_tokens: Some(tokens),
+            ..Reply::default()
+        };
+        assert_eq!(read(reply(7, 50), reply(1, 50)), Reading::Held);
+        assert_eq!(read(reply(7, 90), reply(1, 80)), Reading::Shown);
+    }
+
+    #[test]
+    fn an_error_that_quotes_free_text_is_a_dropped_schema_whatever_the_text_says() {
+        let failed = |error: &str| Reply {
+            outcome: Outcome::ServerError,
+            error: Some(error.to_owned()),
+            ..Reply::default()
+        };
+        assert_eq!(
+            read(failed("Failed to parse input at pos 22: Hi, runner"), Reply::default()),
+            Reading::Dropped
+        );
+        assert_eq!(read(failed("HTTP 422: unsupported"), Reply::default()), Reading::Rejected);
     }
 }

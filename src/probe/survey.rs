@@ -4,11 +4,11 @@ use std::time::Instant;
 
 use chrono::Utc;
 
-use super::catalogue::{Catalogue, Probe};
-use super::lab::{Lab, Limits};
+use super::catalogue::{Catalogue, Probe, Risk};
+use super::lab::{Lab, Limits, POLL};
 use super::own::{Examiner, own_schemas};
 use super::record::{Basis, FORMAT, Record, Row, Survey};
-use crate::environment::Stack;
+use crate::environment::{Stack, Turn};
 use crate::error::Result;
 use crate::suite::Suite;
 
@@ -17,12 +17,9 @@ pub enum Subject<'a> {
     Suite(&'a Suite),
 }
 
-/// What is about to be tried.
-pub struct Progress<'a> {
-    pub candidate: &'a str,
-    pub done: usize,
-    pub total: usize,
-    pub next: &'a str,
+pub enum Progress<'a> {
+    Waiting { reason: &'a str },
+    Trying { candidate: &'a str, done: usize, total: usize, next: &'a str },
 }
 
 pub async fn probe(
@@ -33,7 +30,16 @@ pub async fn probe(
 ) -> Result<Record> {
     let (created, start, mut surveys) = (Utc::now(), Instant::now(), Vec::new());
     for (index, candidate) in stack.manifest.candidates.iter().enumerate() {
-        let show = |done, total, next: &str| show(Progress { candidate: &candidate.name, done, total, next });
+        let turn = Turn::at(stack.server(index));
+        if let Some(turn) = turn.as_ref().filter(|turn| !turn.take()) {
+            show(Progress::Waiting { reason: &turn.rival() });
+            while !turn.take() {
+                tokio::time::sleep(POLL).await;
+            }
+        }
+        let show = |done, total, next: &str| {
+            show(Progress::Trying { candidate: &candidate.name, done, total, next })
+        };
         let (mut lab, canary) = Lab::open(stack, index, limits).await?;
         let mut survey =
             Survey { canary, lost: false, rows: Vec::new(), schemas: Vec::new(), trials: Vec::new() };
@@ -42,6 +48,7 @@ pub async fn probe(
                 try_keywords(&mut lab, &mut survey, &catalogue.probes, show).await
             }
             Subject::Suite(suite) => {
+                lab.least_risk = Risk::Model;
                 let (schemas, mut examiner) = (own_schemas(suite), Examiner::new(&mut lab, &mut survey));
                 for (done, schema) in schemas.iter().enumerate() {
                     show(done, schemas.len(), &schema.name);
@@ -50,7 +57,7 @@ pub async fn probe(
             }
         }
         surveys.push(Survey { lost: lab.lost, ..survey });
-        lab.close().await;
+        lab.release().await;
     }
     Ok(Record {
         format: FORMAT,
@@ -63,7 +70,7 @@ pub async fn probe(
     })
 }
 
-/// Those that may kill the server go last, so that its death costs the fewest findings.
+/// The risky ones go last, so that a server's death costs the fewest findings.
 async fn try_keywords(
     lab: &mut Lab<'_>,
     survey: &mut Survey,
@@ -71,7 +78,7 @@ async fn try_keywords(
     show: impl Fn(usize, usize, &str),
 ) {
     let mut order: Vec<_> = probes.iter().enumerate().collect();
-    order.sort_by_cached_key(|(_, probe)| probe.may_kill || lab.hazard(&probe.sent()).is_some());
+    order.sort_by_cached_key(|(_, probe)| lab.risk(&probe.sent(), probe.risk));
     let mut rows = Vec::new();
     for (done, (position, probe)) in order.into_iter().enumerate() {
         show(done, probes.len(), &probe.keyword);

@@ -1,12 +1,11 @@
 //! Waiting: for a server that went away, for another run on the same server, and for other people's work.
 
-use std::fs::{File, TryLockError};
 use std::time::{Duration, Instant};
 
 use tokio::time::{sleep, timeout};
 
 use super::{Progress, Runner};
-use crate::digest::sha256;
+use crate::environment::Turn;
 use crate::error::{Error, ErrorKind, Result};
 use crate::record::Event;
 
@@ -59,18 +58,10 @@ impl Runner<'_> {
     }
 
     /// Holds the server for one visit, so that two runs on this machine take turns and spoil no timings.
-    pub(super) async fn take_turn(&self, candidate: usize) -> Result<Option<File>> {
-        let server = self.script.stack.server(candidate);
-        if server.managed().is_some() {
-            return Ok(None);
-        }
-        let address = server.endpoint().identity();
-        let path = std::env::temp_dir().join(format!("jsonassay-{}.lock", &sha256(&address)[..16]));
-        // Another user may own the file. Reading is enough to lock it, and never changes it.
-        let Ok(file) = File::create_new(&path).or_else(|_| File::open(&path)) else { return Ok(None) };
-        let is_ours = async || !matches!(file.try_lock(), Err(TryLockError::WouldBlock));
-        self.wait_for(&format!("another jsonassay run on {address}"), Duration::MAX, is_ours).await?;
-        Ok(Some(file))
+    pub(super) async fn take_turn(&self, candidate: usize) -> Result<Option<Turn>> {
+        let Some(turn) = Turn::at(self.script.stack.server(candidate)) else { return Ok(None) };
+        self.wait_for(&turn.rival(), Duration::MAX, async || turn.take()).await?;
+        Ok(Some(turn))
     }
 
     /// Waits, if asked to, while another model is loaded or the CPU or GPU is busy. Then it goes on anyway.

@@ -25,6 +25,9 @@ pub fn has(seen: &Seen, keyword: &str, part: &str) -> bool {
 
 /// A model that writes what it is asked for, behind a server that enforces all but the `ignored` keywords.
 pub fn decode(seen: &Seen, ignored: &[&str]) -> Answer {
+    if !seen.is_constrained() {
+        return Answer::text("Hello!");
+    }
     let mut schema = seen.body["format"].clone();
     each_subschema_mut(&mut schema, &mut |node| {
         node.retain(|keyword, _| !ignored.contains(&keyword.as_str()))

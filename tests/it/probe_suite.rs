@@ -103,7 +103,10 @@ fn a_decimal_is_named_and_rewritten_without_ever_reaching_a_server_that_has_no_p
     let server = quirky();
     let work = suite(&server.url, [object(json!({"total": {"type": "string", "pattern": DECIMAL}}))]);
     let told = work.run("probe suite --model a").exits(1);
-    told.says("because of #/properties/total/pattern").says("An equivalent schema was tried, and works");
+    told.says(&format!("{DECIMAL} is written as"))
+        .says("(then enforced)")
+        .says("because of #/properties/total/pattern")
+        .says("An equivalent schema was tried, and works");
     assert!(!server.seen().iter().any(|seen| has(seen, "pattern", "(?")));
 }
 

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::constraints::{Keywords, are_disjoint, constrains};
 use super::pattern::plain;
 use super::suspects::{Rank, Suspect, is_untyped};
+use crate::json::excerpt;
 use crate::probe::catalogue::{DEFINITIONS, any_value};
 use crate::probe::record::Change;
 use crate::suite::{each_subschema, each_subschema_mut, local_target};
@@ -22,9 +23,12 @@ pub(super) fn edited<'a>(
     edits.sort_by_key(|(suspect, _)| suspect.rank);
     for (suspect, may_rewrite) in edits {
         for (place, pointer) in suspect.places.iter().zip(suspect.pointers()) {
+            let written =
+                schema.pointer(&pointer).and_then(short_value).filter(|_| suspect.rank != Rank::Untyped);
             let rewritten = may_rewrite.then(|| rewrite(&mut root, place, &suspect.keyword)).flatten();
             let Some(node) = root.pointer_mut(place) else { continue };
             let (what, equivalent) = rewritten.unwrap_or_else(|| take_out(node, suspect));
+            let what = written.map_or_else(|| what.clone(), |written| format!("{written} is {what}"));
             changes.push(Change { pointer, what, equivalent });
         }
     }
@@ -44,6 +48,15 @@ pub(super) fn edited<'a>(
         open_overlapping_unions(&mut root);
     }
     (root, changes)
+}
+
+/// A pattern, a limit or a reference, as the user knows it.
+fn short_value(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(excerpt(text, 200)),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
 }
 
 fn has_references(schema: &Value) -> bool {

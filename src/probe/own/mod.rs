@@ -16,7 +16,7 @@ use self::constraints::{Constraint, constraints};
 use self::narrow::Culprit;
 use super::catalogue::{Catalogue, Probe};
 use super::lab::Lab;
-use super::record::{Basis, Row, SchemaFacts, Survey};
+use super::record::{Basis, Change, Offer, Row, SchemaFacts, Survey};
 use super::trial::Trial;
 use super::verdict::Status;
 use crate::digest::sha256_of_json;
@@ -51,6 +51,24 @@ pub(super) fn own_schemas(suite: &Suite) -> Vec<OwnSchema<'_>> {
         schemas.entry(case.schema).or_insert(new).cases.push(&case.id);
     }
     schemas.into_values().collect()
+}
+
+/// One schema's rows. The first for a pointer stands.
+struct Rows<'s> {
+    variant: &'s str,
+    by_pointer: IndexMap<String, Row>,
+}
+
+impl Rows<'_> {
+    fn add(&mut self, pointer: String, keyword: &str, trial: usize, basis: Basis) {
+        let (keyword, variant) = (keyword.to_owned(), self.variant.to_owned());
+        let row = Row { keyword, variant, pointer: Some(pointer.clone()), trial, basis };
+        self.by_pointer.entry(pointer).or_insert(row);
+    }
+}
+
+fn listed(schema: &Value) -> impl Iterator<Item = Constraint<'_>> {
+    constraints(schema).into_iter().filter(|constraint| !constraint.is_transparent())
 }
 
 pub(super) struct Examiner<'e, 'a> {
@@ -90,41 +108,33 @@ impl<'e, 'a> Examiner<'e, 'a> {
         let fails = status.is_fatal() || (status == Status::Skipped && hazard.is_some());
         let culprits =
             if fails { self.narrow(own.sent, known).await.unwrap_or_default() } else { Vec::new() };
-        let offer = if culprits.is_empty() { None } else { self.offer(own.sent, &culprits).await };
+        let mut offer = if culprits.is_empty() { None } else { self.offer(own.sent, &culprits).await };
 
-        let mut rows = IndexMap::new();
-        let mut add = |pointer: String, keyword: &str, trial, basis| {
-            let (keyword, variant) = (keyword.to_owned(), own.name.clone());
-            rows.entry(pointer.clone()).or_insert(Row {
-                keyword,
-                variant,
-                pointer: Some(pointer),
-                trial,
-                basis,
-            });
-        };
+        let mut rows = Rows { variant: &own.name, by_pointer: IndexMap::new() };
         for Culprit { suspect, trial, basis } in &culprits {
             self.culprits.entry(suspect.likeness.clone()).or_insert((*trial, own.name.clone()));
-            suspect.pointers().for_each(|pointer| add(pointer, &suspect.keyword, *trial, basis.clone()));
+            suspect.pointers().for_each(|pointer| rows.add(pointer, &suspect.keyword, *trial, basis.clone()));
         }
-        let working = offer.as_ref().map(|offer| &offer.schema).or((!fails).then_some(own.sent));
-        if let Some(working) = working {
-            for (constraint, trial, basis) in self.assess(working).await {
-                add(constraint.pointer, constraint.keyword, trial, basis);
+        match &mut offer {
+            Some(offer) => self.assess_offer(offer, &mut rows).await,
+            None if fails => {
+                for constraint in listed(own.sent) {
+                    rows.add(constraint.pointer, constraint.keyword, trial, Basis::Within(String::new()));
+                }
+            }
+            None => {
+                for (constraint, trial, basis) in self.assess(own.sent).await {
+                    rows.add(constraint.pointer, constraint.keyword, trial, basis);
+                }
             }
         }
-        for constraint in
-            constraints(own.judged).into_iter().filter(|constraint| !constraint.is_transparent())
-        {
-            let is_sent = working.is_none_or(|working| working.pointer(&constraint.pointer).is_some());
-            if !is_sent {
-                let trial = self.unsent("the schema for the server leaves it out").await;
-                add(constraint.pointer, constraint.keyword, trial, Basis::Itself);
-            } else if working.is_none() {
-                add(constraint.pointer, constraint.keyword, trial, Basis::Within(String::new()));
+        if own.judged != own.sent {
+            let trial = self.unsent("`server_schema` leaves it out, so it is left to the model").await;
+            for constraint in listed(own.judged).filter(|it| own.sent.pointer(&it.pointer).is_none()) {
+                rows.add(constraint.pointer, constraint.keyword, trial, Basis::Itself);
             }
         }
-        self.survey.rows.extend(rows.into_values());
+        self.survey.rows.extend(rows.by_pointer.into_values());
         self.survey.schemas.push(SchemaFacts {
             name: own.name.clone(),
             cases: own.cases.iter().map(|&id| id.to_owned()).collect(),
@@ -134,6 +144,25 @@ impl<'e, 'a> Examiner<'e, 'a> {
             culprits: culprits.iter().flat_map(|culprit| culprit.suspect.pointers()).collect(),
             offer,
         });
+    }
+
+    /// The other constraints are listed as they fare in the offer, and a rewrite tells how it fares itself.
+    async fn assess_offer(&mut self, offer: &mut Offer, rows: &mut Rows<'_>) {
+        for (constraint, trial, basis) in self.assess(&offer.schema).await {
+            let is_ours = |change: &&mut Change| {
+                constraint
+                    .pointer
+                    .strip_prefix(&change.pointer)
+                    .is_some_and(|rest| ["", "/type"].contains(&rest))
+            };
+            match offer.changes.iter_mut().find(is_ours) {
+                Some(change) if constraint.keyword == "pattern" => {
+                    change.what += &format!(" (then {})", self.statuses[trial]);
+                }
+                Some(_) => {}
+                None => rows.add(constraint.pointer, constraint.keyword, trial, basis),
+            }
+        }
     }
 
     /// Each constraint with the trial that speaks for it. Those that are not enforced come first.

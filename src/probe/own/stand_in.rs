@@ -8,14 +8,15 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::constraints::{BOUNDS, Constraint, IN_PLACE, Keywords, are_disjoint, is_open};
-use crate::probe::catalogue::{Catalogue, Probe, any_value};
-use crate::suite::compile;
+use super::constraints::{BOUNDS, Constraint, IN_PLACE, Keywords, are_disjoint, constraints, is_open};
+use crate::probe::catalogue::{Catalogue, DEFINITIONS, Probe, any_value};
+use crate::suite::{compile, each_subschema};
 
 const STRING_KEYWORDS: [&str; 2] = ["pattern", "format"];
 const TEMPTING_STRINGS: [&str; 4] = ["hello world", "12", "A-1!", ""];
 /// How far past a bound the tempting number lies.
 const OVERSHOOT: i64 = 7;
+const ORDINARY: i64 = 12;
 
 /// The type of the values that a schema is about, `null` aside.
 fn kind(node: &Value) -> Option<&str> {
@@ -63,9 +64,14 @@ pub(super) fn itself(constraint: &Constraint) -> Option<Probe> {
         schema.insert("type".to_owned(), check.get("type").unwrap_or(&node["type"]).clone());
     }
     schema.entry(keyword).or_insert_with(|| node[keyword].clone());
+    let schema = Value::Object(schema);
+    // A bound that overflows in the server can shut out every ordinary number.
+    let is_ordinary = BOUNDS.contains(&keyword) && compile(&schema, true).ok()?.is_valid(&json!(ORDINARY));
+    let allows =
+        if is_ordinary && control.get("enum").is_none() { vec![json!(ORDINARY)] } else { Vec::new() };
     Some(
-        Probe::new(keyword, check, control, vec![forbidden])
-            .within(surrounded(Value::Object(schema), constraint)),
+        Probe { allows, ..Probe::new(keyword, check, control, vec![forbidden]) }
+            .within(surrounded(schema, constraint)),
     )
 }
 
@@ -74,7 +80,7 @@ pub(super) fn stand_in(catalogue: &Catalogue, root: &Value, constraint: &Constra
     let node = constraint.node;
     if is_open(node) {
         return Some(Probe {
-            allows: vec![json!(12)],
+            allows: vec![json!(ORDINARY)],
             ..Probe::new("type", json!({}), any_value(), Vec::new())
         });
     }
@@ -86,14 +92,14 @@ pub(super) fn stand_in(catalogue: &Catalogue, root: &Value, constraint: &Constra
         other => offered(constraint).filter(|_| itself(constraint).is_none()).map_or(other, |(list, _)| list),
     };
     let wanted = traits(root, node, keyword);
-    let is_behind_root = keyword == "$ref" && root.get("$ref").is_some_and(|first| *first != node["$ref"]);
+    let route = if keyword == "$ref" { route(root, constraint) } else { Route::Plain };
     let fitting = catalogue.probes.iter().filter(|probe| {
-        probe.stand_in && probe.keyword == keyword && probe.opening.is_some() == is_behind_root
+        probe.stand_in && probe.keyword == keyword && (keyword != "$ref" || route_of(&probe.sent()) == route)
     });
     let probe = fitting.min_by_key(|probe| {
         traits(&probe.schema, &probe.schema, keyword).symmetric_difference(&wanted).count()
     })?;
-    if is_behind_root {
+    if probe.opening.is_some() {
         return Some(probe.clone());
     }
     let mut schema = probe.schema.clone();
@@ -105,6 +111,39 @@ pub(super) fn stand_in(catalogue: &Catalogue, root: &Value, constraint: &Constra
     }
     let schema = surrounded(schema, constraint);
     Some(if schema == probe.schema { probe.clone() } else { probe.within(schema) })
+}
+
+/// How a reference is reached. A compiler that resolves references in one pass may miss some.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Route {
+    Plain,
+    /// It is in a definition that is written after every use of it.
+    Ahead,
+    /// The root is a reference to something else.
+    BehindRoot,
+}
+
+fn route(root: &Value, constraint: &Constraint) -> Route {
+    if root.get("$ref").is_some_and(|first| *first != constraint.node["$ref"]) {
+        return Route::BehindRoot;
+    }
+    let holder = constraint.pointer.split('/').take(3).collect::<Vec<_>>();
+    let (is_definition, holder) =
+        (holder.get(1).is_some_and(|name| DEFINITIONS.contains(name)), holder.join("/"));
+    let mut is_ahead = false;
+    each_subschema(root, &mut |pointer, node| {
+        let uses_it = node
+            .get("$ref")
+            .and_then(Value::as_str)
+            .is_some_and(|target| target.strip_prefix('#') == Some(&holder));
+        is_ahead = (is_ahead || pointer == holder) && !uses_it;
+    });
+    if is_definition && is_ahead { Route::Ahead } else { Route::Plain }
+}
+
+fn route_of(schema: &Value) -> Route {
+    let references = constraints(schema).into_iter().filter(|constraint| constraint.keyword == "$ref");
+    references.map(|constraint| route(schema, &constraint)).max().unwrap_or(Route::Plain)
 }
 
 /// What about a schema is known to change how servers treat this keyword of it.
@@ -160,7 +199,6 @@ fn add_idle_neighbours(schema: &mut Value, node: &Value, keyword: &str, plain: &
 
 #[cfg(test)]
 mod tests {
-    use super::super::constraints::constraints;
     use super::*;
 
     fn probes(schema: &Value, pointer: &str) -> (Option<Probe>, Option<Probe>) {
@@ -184,6 +222,11 @@ mod tests {
         assert_eq!(variant(json!({"type": "array", "minItems": 9}), "/minItems"), "without items");
         assert_eq!(variant(json!({"required": ["x"]}), "/required"), "a name that is not declared");
         assert_eq!(variant(json!({"type": "string", "enum": ["a"]}), "/type"), "strings");
+        let (uses, definitions) =
+            (json!({"$ref": "#/$defs/A"}), json!({"A": {"$ref": "#/$defs/B"}, "B": {}}));
+        let inner = "/$defs/A/$ref";
+        assert_eq!(variant(json!({"$defs": definitions, "items": uses}), inner), "to $defs");
+        assert_eq!(variant(json!({"items": uses, "$defs": definitions}), inner), "in a later definition");
         let schema = json!({"allOf": [{"type": "string", "maxLength": 90, "pattern": "^a+$"}]});
         assert_eq!(
             probes(&schema, "/allOf/0/maxLength").1.unwrap().schema,

@@ -31,7 +31,7 @@ pub fn probe(page: &mut Page, report: &Report) {
         table(page, report);
     }
     page.gap();
-    page.styled(QUIET, "", "Each schema and raw reply: jsonassay probe --show latest --format json");
+    page.styled(QUIET, "", &format!("Raw replies: jsonassay probe --show {} --format html", report.probe));
 }
 
 fn style(status: Status) -> Style {
@@ -93,6 +93,12 @@ fn table(page: &mut Page, report: &Report) {
     for row in report.rows() {
         let Some(first) = row.iter().flatten().next() else { continue };
         let differs = row.iter().flatten().any(|finding| finding.status != first.status);
+        if differs {
+            page.heading(&format!("They differ on {}", first.label()));
+            for Finding { candidate, status, evidence, .. } in row.iter().flatten() {
+                page.styled(Style::new(), "  ", &format!("{candidate}: {status}. {}", evidence.summary));
+            }
+        }
         let statuses =
             row.iter().map(|finding| finding.map(|finding| finding.status.to_string()).unwrap_or_default());
         let label = format!("{}{}", if differs { "* " } else { "" }, first.label());
@@ -150,6 +156,7 @@ fn verdict(page: &mut Page, schema: &SchemaReport) {
     if let Some(file) = &offer.file {
         page.paragraph(&format!("Copy {file} into the suite, and name it as `server_schema`."));
     }
+    page.paragraph("The other constraints were tried as they stand in that schema.");
 }
 
 pub fn probe_comparison(page: &mut Page, comparison: &Comparison) {

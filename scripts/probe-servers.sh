@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Probes three releases of Ollama and llama.cpp, and writes the table at the end of docs/probe.md again.
+# Arguments go to `jsonassay probe`. With any, the table is printed and the page stays as it is.
+set -euo pipefail
+
+# shellcheck source=scripts/lib/stack.sh
+. "$(dirname -- "$0")/lib/stack.sh"
+
+need_cargo
+find_conda || die "llama.cpp cannot be set up" "put micromamba, mamba or conda on PATH"
+run_cargo build --locked
+
+model=smollm2-135m:q8_0
+candidates=()
+for version in 0.5.12 0.12.11 "$DEFAULT_OLLAMA_VERSION"; do
+    install_ollama "$version"
+    candidates+=(--model "$version=$model,binary=$OLLAMA")
+done
+ensure_models "$OLLAMA" "$model"
+install_llama_cpp 9222
+candidates+=(--model "9222=$model,binary=$LLAMA_SERVER")
+
+run_child "$CARGO_TARGET_DIR/debug/jsonassay" probe "${candidates[@]}" --models-dir "$MODELS_DIR" \
+    --runs-dir "$PROJECT_DIR/runs" --format md "$@" >"$SCRATCH_DIR/report.md"
+# The page's own sentences explain the statuses, and its header needs each release only once.
+sed -n '/^| Keyword |/,$p' "$SCRATCH_DIR/report.md" |
+    sed -E '/^\|/!d; 1s/\| [0-9.]+ ollama/| Ollama/g; 1s/9222 llama\.cpp [^ ]+/llama.cpp 9222/' >"$SCRATCH_DIR/table.md"
+
+if (($#)); then
+    cat "$SCRATCH_DIR/table.md"
+else
+    page=$PROJECT_DIR/docs/probe.md
+    sed '/^| Keyword |/,$d' "$page" | cat - "$SCRATCH_DIR/table.md" >"$SCRATCH_DIR/page.md"
+    cp "$SCRATCH_DIR/page.md" "$page"
+    say "Wrote $page"
+fi
