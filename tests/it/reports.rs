@@ -220,6 +220,21 @@ fn a_probe_gives_its_findings_in_every_format_and_its_replies_only_with_the_evid
 }
 
 #[test]
+fn an_unfinished_run_says_so_before_it_gives_any_rate() {
+    let workspace = Workspace::new("");
+    let stored = |file| std::fs::read_to_string(format!("{REAL_RUN}/{file}")).unwrap();
+    workspace.write("runs/cut/plan.json", &stored("plan.json"));
+    for done in [0, 1] {
+        let attempts: String = stored("attempts.jsonl").split_inclusive('\n').take(done).collect();
+        workspace.write("runs/cut/attempts.jsonl", &attempts);
+        for format in ["md", "junit", "html"] {
+            let text = printed(&workspace, &format!("report cut --format {format}"));
+            assert!(text.contains(&format!("The run stopped after {done} of 32 requests.")), "{text}");
+        }
+    }
+}
+
+#[test]
 fn a_sample_takes_the_failures_first() {
     let run = Run::open(REAL_RUN.into()).unwrap();
     let judged = Judged::new(&run, &run.plan.suite).unwrap();

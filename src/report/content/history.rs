@@ -80,6 +80,7 @@ impl Report for History {
         let span = self
             .runs
             .first()
+            .filter(|_| self.runs.len() > 1)
             .zip(latest)
             .map(|(first, last)| format!("{} to {}", when(first.created), when(last.created)));
         let head = ["Run", "Suite", "Verdict", "Approved"];
@@ -195,7 +196,8 @@ fn trend_panel(Trend { suite, candidate, mode, points }: &Trend, folds_table: bo
     };
     let head = ["Run", metric_label(goal), "Silent wrong", "Median latency", "Changed since the run before"];
     let tables = newest_first(&head, points.iter().map(row).collect(), "figures runs");
-    let tables = if folds_table {
+    let has_trend = points.len() > 1;
+    let tables = if folds_table && has_trend {
         vec![Block::Folded(format!("The figures of {}", count(points.len(), "run")), tables)]
     } else {
         tables
@@ -203,8 +205,12 @@ fn trend_panel(Trend { suite, candidate, mode, points }: &Trend, folds_table: bo
     let last_change = points.iter().rfind(|point| !point.changed.is_empty());
     let last_change =
         last_change.map(|point| Block::Text(format!("Last change, in {}: {}.", point.run, changes(point))));
-    let blocks =
-        [Block::Plots(vec![chart(points, goal)])].into_iter().chain(last_change).chain(tables).collect();
+    let blocks = has_trend
+        .then(|| Block::Plots(vec![chart(points, goal)]))
+        .into_iter()
+        .chain(last_change)
+        .chain(tables)
+        .collect();
     Panel { title: format!("{candidate}, {mode} mode"), note: suite.clone(), blocks, ..Panel::default() }
 }
 

@@ -1,13 +1,15 @@
 //! The top of a run's report: the answer, and the reasons to doubt it.
 
+use std::collections::BTreeSet;
+
 use super::{RunReport, criteria, goal, has};
 use crate::analysis::{Assessment, Group, Status};
 use crate::report::content::{badge, comparison, mode_title};
 use crate::report::document::{Cell, Check, Document, Headline, Tone};
-use crate::report::figures::{metric_label, percent, percentile, rate};
+use crate::report::figures::{grouped, metric_label, percent, percentile, rate};
 use crate::report::text::shell_word;
 use crate::stats::{Rate, Verdict};
-use crate::suite::Metric;
+use crate::suite::{Metric, Split};
 use crate::words::{count, listed};
 
 /// An interval that reaches farther than this from its rate, on average, is worth a caution.
@@ -31,7 +33,7 @@ pub(super) fn opening(run: &RunReport) -> Document {
     };
     let choice = criteria::choice(run.summary, run.chief_rivals())
         .filter(|_| compared.is_none() && run.judged.run.plan.candidates.len() > 1);
-    let (verdict, remarks) = match (asked.clone(), choice) {
+    let (verdict, mut remarks) = match (asked.clone(), choice) {
         (Some(asked), Some(choice)) => (choice, vec![asked]),
         (Some(asked), None) => {
             // The criteria have their own table, so a comparison that is the verdict may stand alone.
@@ -44,8 +46,14 @@ pub(super) fn opening(run: &RunReport) -> Document {
                 _ => (asked, Vec::new()),
             }
         }
+        (None, _) if run.summary.status == Status::Incomplete => {
+            let (done, all) = (grouped(run.judged.finished), grouped(run.judged.run.plan.requests));
+            let so_far = (!leaders.is_empty()).then(|| format!("So far: {}", sentence(&leaders)));
+            (format!("The run stopped after {done} of {all} requests."), so_far.into_iter().collect())
+        }
         (None, _) => (sentence(&leaders), chance(run, &leaders).into_iter().collect()),
     };
+    remarks.extend(other_splits(run));
     Document {
         badge,
         verdict,
@@ -145,6 +153,19 @@ fn chance(run: &RunReport, modes: &[Leaders]) -> Option<String> {
              `jsonassay compare {}` tests it case by case.",
             listed(close),
             shell_word(&run.summary.run)
+        )
+    })
+}
+
+fn other_splits(run: &RunReport) -> Option<String> {
+    let chief =
+        run.summary.groups.iter().map(|group| group.split).min_by_key(|&split| split != Split::Eval)?;
+    let others: BTreeSet<Split> =
+        run.summary.groups.iter().map(|group| group.split).filter(|&split| split != chief).collect();
+    (!others.is_empty()).then(|| {
+        format!(
+            "The leading figures are of the {chief} cases. The {} cases have panels of their own.",
+            listed(others)
         )
     })
 }
