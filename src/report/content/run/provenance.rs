@@ -37,7 +37,7 @@ fn protocol(summary: &Summary) -> Table {
         ("Suite", format!("{}, fingerprint {}", suite.name, suite.fingerprint)),
         (
             "Cases",
-            format!("{} of {}{}", suite.cases, listed(&selection.splits), families.unwrap_or_default()),
+            format!("{}, from {}{}", suite.cases, listed(&selection.splits), families.unwrap_or_default()),
         ),
         ("Modes", listed(&protocol.modes)),
         ("View that decides", suite.view.to_string()),
@@ -77,7 +77,7 @@ fn repeat(summary: &Summary) -> Vec<Block> {
         ),
         Block::Code(format!("jsonassay run --baseline {}", shell_word(&summary.run))),
         Block::Text(
-            "Elsewhere, save the manifest above as manifest.toml, and give the suite's folder for its name:"
+            "Elsewhere, save the manifest above as manifest.toml, and name a suite of your own by its folder:"
                 .to_owned(),
         ),
         Block::Code(command),

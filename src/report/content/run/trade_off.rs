@@ -10,6 +10,9 @@ use crate::words::{bytes, listed};
 const UNBEATEN: &str = "A candidate is unbeaten when no other is as accurate and as cheap, and better in one of the \
     two. That goes by the estimates, and the vertical lines are their 95% intervals.";
 
+const NOT_COMPARABLE: &str =
+    "The servers cache prompts in different ways, so these latencies are not comparable.";
+
 /// What a candidate pays for its accuracy.
 struct Cost {
     name: &'static str,
@@ -54,13 +57,17 @@ fn blocks(run: &RunReport, groups: &[Group]) -> Vec<Block> {
         },
     ];
     let measured = || costs.iter().filter(|cost| cost.values.iter().any(Option::is_some));
+    let caches: Vec<_> =
+        groups.iter().map(|group| run.judged.run.plan.server_of(&group.candidate)?.prompt_cache()).collect();
+    let is_comparable = caches.windows(2).all(|pair| pair[0] == pair[1]);
+    let ranked = || measured().filter(|cost| is_comparable || cost.name != "latency");
     if measured().next().is_none() {
         return Vec::new();
     }
     let rates: Vec<Option<Rate>> =
         groups.iter().map(|group| group.views[run.view].rate(goal(groups)).copied()).collect();
     let row = |(index, group): (usize, &Group)| {
-        let unbeaten = measured().filter(|cost| cost.is_unbeaten(&rates, index)).map(|cost| cost.name);
+        let unbeaten = ranked().filter(|cost| cost.is_unbeaten(&rates, index)).map(|cost| cost.name);
         let unbeaten = Some(listed(unbeaten)).filter(|names| !names.is_empty() && groups.len() > 1);
         let latency = group.views[run.view].latency_ms.as_ref().and_then(|times| percentile(times, "p50"));
         vec![
@@ -88,12 +95,13 @@ fn blocks(run: &RunReport, groups: &[Group]) -> Vec<Block> {
         "Unbeaten",
     ];
     let plots = (groups.len() > 1)
-        .then(|| Block::Plots(measured().map(|cost| cost.plot(run, groups, &rates)).collect()));
+        .then(|| Block::Plots(ranked().map(|cost| cost.plot(run, groups, &rates)).collect()));
     plots
         .into_iter()
         .chain([Block::Table(
             Table::new("list", head, groups.iter().enumerate().map(row)).without_empty_columns(),
         )])
+        .chain((!is_comparable).then(|| Block::Text(NOT_COMPARABLE.to_owned())))
         .collect()
 }
 

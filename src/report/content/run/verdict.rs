@@ -12,8 +12,8 @@ use crate::stats::{Rate, Verdict};
 use crate::suite::{Metric, Split};
 use crate::words::{count, listed};
 
-/// An interval that reaches farther than this from its rate, on average, is worth a caution.
-const WIDE_INTERVAL: f64 = 0.15;
+/// An interval that is wider than this is worth a caution.
+const WIDE_INTERVAL: f64 = 0.3;
 
 /// The groups that share the highest rate in one mode, among those that meet the criteria if any does.
 struct Leaders<'a> {
@@ -171,11 +171,11 @@ fn other_splits(run: &RunReport) -> Option<String> {
 }
 
 fn too_few_cases(modes: &[Leaders]) -> Option<String> {
-    let reach = |rate: &Rate| (rate.high - rate.low) / 2.0;
-    let widest = modes.iter().map(|leaders| leaders.rate).max_by(|a, b| reach(a).total_cmp(&reach(b)))?;
-    (reach(&widest) > WIDE_INTERVAL).then(|| {
-        let (cases, points) = (count(widest.cases, "case"), reach(&widest) * 100.0);
-        format!("With only {cases}, a rate is known to about {points:.0} points either way. More cases narrow that.")
+    let width = |rate: &Rate| rate.high - rate.low;
+    let widest = modes.iter().map(|leaders| leaders.rate).max_by(|a, b| width(a).total_cmp(&width(b)))?;
+    (width(&widest) > WIDE_INTERVAL).then(|| {
+        let (cases, points) = (count(widest.cases, "case"), width(&widest) * 100.0);
+        format!("With only {cases}, the leading rate has an interval {points:.0} points wide. More cases narrow it.")
     })
 }
 
