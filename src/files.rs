@@ -1,9 +1,11 @@
 //! Reading the files that users hand us, and replacing files in one step.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result, suggest};
@@ -14,11 +16,26 @@ pub fn read_text(path: &Path) -> Result<String> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed {
         let line = line_at(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
-        return Err(Error::input("the text is not UTF-8")
-            .at(format!("{}:{line}", path.display()))
-            .help("save the file as UTF-8 (in a spreadsheet: \"CSV UTF-8\")"));
+        return Err(not_utf8(path, line));
     }
     Ok(text.into_owned())
+}
+
+/// Reads as [`read_text`] does, but a line at a time, each with its number from 1.
+pub fn read_lines(path: &Path) -> Result<impl Iterator<Item = Result<(usize, String)>>> {
+    let file = File::open(path).map_err(|cause| Error::cannot_read(path, &cause))?;
+    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+    Ok(BufReader::with_capacity(1 << 18, text).lines().zip(1..).map(|(line, number)| match line {
+        Ok(line) => Ok((number, line)),
+        Err(cause) if cause.kind() == ErrorKind::InvalidData => Err(not_utf8(path, number)),
+        Err(cause) => Err(Error::cannot_read(path, &cause)),
+    }))
+}
+
+fn not_utf8(path: &Path, line: usize) -> Error {
+    Error::input("the text is not UTF-8")
+        .at(format!("{}:{line}", path.display()))
+        .help("save the file as UTF-8 (in a spreadsheet: \"CSV UTF-8\")")
 }
 
 /// Writes the whole file or, on failure, leaves the old one as it was.

@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::enforcement::{constrains, got_through};
 use super::insights::{frequent_errors, unstable_cases};
-use super::judged::{FirstAttempt, by_case, rate_by_case, tally};
+use super::judged::{by_case, rate_by_case, tally};
+use super::request::FirstAttempt;
 use super::{FrequentError, GpuSummary, GroupKey, Judged, Request, Views};
 use crate::probe::Constrains;
 use crate::server::Outcome;
@@ -202,10 +203,10 @@ impl RetryCost {
             first_time_ms: requests.iter().map(|request| micros(request, View::First)).sum::<u64>() as f64
                 / 1000.0,
             prompt_tokens: sum(&|request| {
-                (request.total_prompt_tokens - request.first.prompt_tokens.unwrap_or(0)).into()
+                (request.total().prompt_tokens - request.first().prompt_tokens.unwrap_or(0)).into()
             }),
             output_tokens: sum(&|request| {
-                (request.total_output_tokens - request.first.output_tokens.unwrap_or(0)).into()
+                (request.total().output_tokens - request.first().output_tokens.unwrap_or(0)).into()
             }),
         }
     }
@@ -214,7 +215,7 @@ impl RetryCost {
 impl Speed {
     fn new(requests: &[&Request]) -> Self {
         let each = |value: fn(&FirstAttempt) -> Option<u32>| {
-            requests.iter().filter_map(move |request| value(&request.first)).map(u64::from)
+            requests.iter().filter_map(move |request| value(&request.first())).map(u64::from)
         };
         let times = |value| spread(each(value).map(|micros| Timing { micros, censored: false }));
         let total = |value| each(value).reduce(|sum, tokens| sum + tokens);
@@ -224,7 +225,7 @@ impl Speed {
             prefill_ms: times(|first| first.prefill_us),
             prompt_tokens: total(|first| first.prompt_tokens),
             output_tokens: total(|first| first.output_tokens),
-            thought: requests.iter().filter(|request| request.first.thought).count(),
+            thought: requests.iter().filter(|request| request.first().thought).count(),
         }
     }
 }

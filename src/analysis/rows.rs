@@ -58,11 +58,11 @@ fn row<'a>(judged: &'a Judged, request: &'a Request, reader: &mut AttemptReader)
     let view = |view: View| {
         let judgement = &request.views[view];
         let (output, output_tokens) = match view {
-            View::First => (first.as_str(), request.first.output_tokens),
-            View::Repaired => (repair(&first), request.first.output_tokens),
+            View::First => (first.as_str(), request.first().output_tokens),
+            View::Repaired => (repair(&first), request.first().output_tokens),
             View::Final => (
                 repair(last.as_ref().unwrap_or(&first)),
-                Some(request.total_output_tokens).filter(|&tokens| tokens > 0),
+                Some(request.total().output_tokens).filter(|&tokens| tokens > 0),
             ),
         };
         RowView {

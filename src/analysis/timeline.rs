@@ -20,7 +20,8 @@ impl Judged<'_> {
         let millis = |request: &Request, view| Some(request.timing(view)?.micros as f64 / 1000.0);
         let (mut moments, mut skipped, mut busy_until) = (Vec::new(), 0.0, None);
         for request in &self.requests {
-            let (Some(started), Some(latency_ms)) = (request.first.started_ms, millis(request, View::First))
+            let (Some(started), Some(latency_ms)) =
+                (request.first().started_ms, millis(request, View::First))
             else {
                 continue;
             };

@@ -128,7 +128,7 @@ pub async fn execute(args: Args, places: &Places) -> Result<Exit> {
         .map_err(|cause| Error::cannot_write(places.reports(), &cause))?;
     let run = places
         .runs()
-        .create(plan, |folder| baseline.map_or(Ok(()), |run| run.keep_as_baseline_of(folder)))?;
+        .create(plan, |_, folder| baseline.map_or(Ok(()), |run| run.keep_as_baseline_of(folder)))?;
     measure(&run, &stack, Journal::open(&run)?, &args.measure, places).await
 }
 

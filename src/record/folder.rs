@@ -22,8 +22,8 @@ pub(super) const EVENTS: &str = "events.jsonl";
 pub struct Runs(pub PathBuf);
 
 impl Runs {
-    /// Makes a run's folder, lets `fill` put files in it, and writes the plan last: until then it is no run.
-    pub fn create(&self, mut plan: Plan, fill: impl FnOnce(&Path) -> Result<()>) -> Result<Run> {
+    /// Makes a run's folder, lets `fill` put files in it and complete the plan, and writes the plan last: until then it is no run.
+    pub fn create(&self, mut plan: Plan, fill: impl FnOnce(&mut Plan, &Path) -> Result<()>) -> Result<Run> {
         std::fs::create_dir_all(&self.0).map_err(|cause| Error::cannot_write(&self.0, &cause))?;
         let folder = loop {
             plan.id = plan.created.format("%Y%m%d-%H%M%S-%3f").to_string();
@@ -36,10 +36,13 @@ impl Runs {
                 Err(cause) => return Err(Error::cannot_write(&folder, &cause)),
             }
         };
-        let text = serde_json::to_vec(&plan).expect("a plan serialises to JSON");
-        fill(&folder).and_then(|()| write_atomically(&folder.join(PLAN), &text)).inspect_err(|_| {
-            _ = std::fs::remove_dir_all(&folder);
-        })?;
+        let written = fill(&mut plan, &folder).and_then(|()| {
+            write_atomically(
+                &folder.join(PLAN),
+                &serde_json::to_vec(&plan).expect("a plan serialises to JSON"),
+            )
+        });
+        written.inspect_err(|_| _ = std::fs::remove_dir_all(&folder))?;
         Ok(Run { folder, plan })
     }
 

@@ -3,18 +3,18 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::folder::ATTEMPTS;
-use super::{Attempt, Plan, Protocol, RequestId, Run, Runs, Selection};
+use super::{Attempt, Plan, Protocol, RequestId, Run, Runs};
 use crate::error::{Error, Result, suggest};
-use crate::files::{explain_serde, read_text};
+use crate::files::{explain_serde, pasted, read_lines};
 use crate::server::{Outcome, Reply};
-use crate::suite::{Mode, Suite};
+use crate::suite::{Case, Mode, Suite};
 
 const DEFAULT_CANDIDATE: &str = "answers";
 const LINE_SHAPE: &str = r#"write one object on each line: {"case": "ID", "output": "RAW TEXT"}"#;
@@ -29,97 +29,65 @@ struct Line {
     mode: Option<Mode>,
 }
 
-struct Answer {
-    series: usize,
-    case: usize,
-    repeat: u32,
-    output: String,
-}
+/// For each candidate and mode, how many lines each case of the suite has.
+type Counts = IndexMap<(String, Mode), Vec<u32>>;
 
 /// Each line is one request, and so is each selected case that a candidate has no line for.
 pub fn import_answers(runs: &Runs, suite: Suite, path: &Path) -> Result<Run> {
-    let positions: HashMap<&str, usize> = suite.cases.iter().map(|case| &*case.id).zip(0..).collect();
-    // For each candidate and mode, how many lines each case has.
-    let mut series: IndexMap<(String, Mode), Vec<u32>> = IndexMap::new();
-    let mut answers = Vec::new();
-    for (text, number) in read_text(path)?.lines().zip(1..).filter(|(text, _)| !text.trim().is_empty()) {
-        let (name, case, output) =
-            parse(text, &positions).map_err(|error| error.at(format!("{}:{number}", path.display())))?;
-        let entry = series.entry(name);
-        let index = entry.index();
-        let count = &mut entry.or_insert_with(|| vec![0; suite.cases.len()])[case];
-        *count += 1;
-        answers.push(Answer { series: index, case, repeat: *count, output });
-    }
-    if answers.is_empty() {
-        return Err(Error::input(format!("{} holds no answers", path.display())).help(LINE_SHAPE));
-    }
-
-    // A split that has answers is scored, even where a run would leave it out.
-    let mut selection = Selection::default();
-    for answer in &answers {
-        let split = suite.cases[answer.case].split;
-        if !selection.splits.contains(&split) {
-            selection.splits.push(split);
+    let lines = read_lines(path)?;
+    let protocol = Protocol { attempts: 1, warmup: 0, seed: 0, ..Protocol::standard() };
+    runs.create(Plan::new(suite, protocol, Vec::new(), Vec::new()), |plan, folder| {
+        let mut attempts = AttemptWriter::create(folder.join(ATTEMPTS))?;
+        let positions: HashMap<&str, usize> =
+            plan.suite.cases.iter().map(|case| &*case.id).zip(0..).collect();
+        let mut counts = Counts::new();
+        for line in lines {
+            let (number, text) = line?;
+            if text.trim().is_empty() {
+                continue;
+            }
+            let (series, case, output) = parse(&text, &positions)
+                .map_err(|error| pasted(error, &text).at(format!("{}:{number}", path.display())))?;
+            let count =
+                &mut counts.entry(series.clone()).or_insert_with(|| vec![0; plan.suite.cases.len()])[case];
+            *count += 1;
+            attempts.write(series, &plan.suite.cases[case], *count, Outcome::of_text(&output), output)?;
         }
-    }
-    let cases = selection.apply(&suite)?;
-    let selected: Vec<usize> = cases.iter().map(|id| positions[id.as_str()]).collect();
-    let missing: Vec<(usize, usize)> = (series.values().enumerate())
-        .flat_map(|(index, counts)| {
-            selected.iter().filter(|&&case| counts[case] == 0).map(move |&case| (index, case))
-        })
-        .collect();
-
-    let ids: Vec<String> = suite.cases.iter().map(|case| case.id.clone()).collect();
-    let candidates: IndexSet<String> = series.keys().map(|(candidate, _)| candidate.clone()).collect();
-    let protocol = Protocol {
-        modes: Mode::ALL.iter().copied().filter(|mode| series.keys().any(|(_, used)| used == mode)).collect(),
-        repeats: answers.iter().map(|answer| answer.repeat).max().unwrap_or(1),
-        attempts: 1,
-        warmup: 0,
-        seed: 0,
-        selection,
-        ..Protocol::standard()
-    };
-    let mut plan = Plan::new(suite, protocol, candidates.into_iter().collect(), cases);
-    plan.requests = (answers.len() + missing.len()) as u64;
-
-    let attempt = |index: usize, case: usize, repeat: u32, reply: Reply| {
-        let ((candidate, mode), _) = series.get_index(index).expect("the series was entered");
-        let request = RequestId {
-            case: ids[case].clone(),
-            candidate: candidate.clone(),
-            mode: *mode,
-            repeat,
-            cold: false,
-        };
-        Attempt {
-            request,
-            attempt: 1,
-            visit: None,
-            seed: None,
-            started: None,
-            reply,
-            validation_us: 0,
-            retry: None,
+        if counts.is_empty() {
+            return Err(Error::input(format!("{} holds no answers", path.display())).help(LINE_SHAPE));
         }
-    };
-    let given = answers.into_iter().map(|Answer { series, case, repeat, output }| {
-        attempt(
-            series,
-            case,
-            repeat,
-            Reply { outcome: Outcome::of_text(&output), output, ..Reply::default() },
-        )
-    });
-    let absent = (missing.into_iter()).map(|(series, case)| {
-        attempt(series, case, 1, Reply { outcome: Outcome::Missing, ..Reply::default() })
-    });
-    runs.create(plan, |folder| {
-        let path = folder.join(ATTEMPTS);
-        write_all(&path, given.chain(absent)).map_err(|cause| Error::cannot_write(&path, &cause))
+        describe(plan, &counts)?;
+        for (series, counts) in &counts {
+            for case in plan.case_indices().into_iter().filter(|&case| counts[case] == 0) {
+                attempts.write(
+                    series.clone(),
+                    &plan.suite.cases[case],
+                    1,
+                    Outcome::Missing,
+                    String::new(),
+                )?;
+            }
+        }
+        plan.requests = attempts.finish()?;
+        Ok(())
     })
+}
+
+/// Makes the plan say what the answers cover. A split that has answers is scored, even `dev`.
+fn describe(plan: &mut Plan, counts: &Counts) -> Result<()> {
+    let protocol = &mut plan.protocol;
+    let answered = |(position, _): &(usize, &Case)| counts.values().any(|counts| counts[*position] > 0);
+    for (_, case) in plan.suite.cases.iter().enumerate().filter(answered) {
+        if !protocol.selection.splits.contains(&case.split) {
+            protocol.selection.splits.push(case.split);
+        }
+    }
+    protocol.modes.retain(|mode| counts.keys().any(|(_, used)| used == mode));
+    protocol.repeats = counts.values().flatten().copied().max().unwrap_or(1);
+    plan.cases = protocol.selection.apply(&plan.suite)?;
+    let candidates: IndexSet<&String> = counts.keys().map(|(candidate, _)| candidate).collect();
+    plan.candidates = candidates.into_iter().cloned().collect();
+    Ok(())
 }
 
 fn parse(text: &str, positions: &HashMap<&str, usize>) -> Result<((String, Mode), usize, String)> {
@@ -142,11 +110,47 @@ fn parse(text: &str, positions: &HashMap<&str, usize>) -> Result<((String, Mode)
     Ok(((candidate, line.mode.unwrap_or(Mode::Free)), case, output))
 }
 
-fn write_all(path: &Path, attempts: impl Iterator<Item = Attempt>) -> io::Result<()> {
-    let mut file = BufWriter::with_capacity(1 << 18, File::create(path)?);
-    for attempt in attempts {
-        serde_json::to_writer(&mut file, &attempt)?;
-        file.write_all(b"\n")?;
+struct AttemptWriter {
+    path: PathBuf,
+    file: BufWriter<File>,
+    written: u64,
+}
+
+impl AttemptWriter {
+    fn create(path: PathBuf) -> Result<Self> {
+        let file = File::create(&path).map_err(|cause| Error::cannot_write(&path, &cause))?;
+        Ok(Self { path, file: BufWriter::with_capacity(1 << 18, file), written: 0 })
     }
-    file.into_inner()?.sync_data()
+
+    fn write(
+        &mut self,
+        (candidate, mode): (String, Mode),
+        case: &Case,
+        repeat: u32,
+        outcome: Outcome,
+        output: String,
+    ) -> Result<()> {
+        let request = RequestId { case: case.id.clone(), candidate, mode, repeat, cold: false };
+        let reply = Reply { outcome, output, ..Reply::default() };
+        let attempt = Attempt {
+            request,
+            attempt: 1,
+            visit: None,
+            seed: None,
+            started: None,
+            reply,
+            validation_us: 0,
+            retry: None,
+        };
+        self.written += 1;
+        let line = serde_json::to_writer(&mut self.file, &attempt).map_err(io::Error::from);
+        line.and_then(|()| self.file.write_all(b"\n"))
+            .map_err(|cause| Error::cannot_write(&self.path, &cause))
+    }
+
+    /// How many attempts there are.
+    fn finish(mut self) -> Result<u64> {
+        let synced = self.file.flush().and_then(|()| self.file.get_ref().sync_data());
+        synced.map(|()| self.written).map_err(|cause| Error::cannot_write(&self.path, &cause))
+    }
 }

@@ -41,7 +41,8 @@ fn freezing_over_a_file_loses_nothing() {
 
 #[test]
 fn drift_exits_3_names_both_values_and_sends_nothing() {
-    let changes: [(fn(&mut State), String); 4] = [
+    type Change = fn(&mut State);
+    let changes: [(Change, String); 4] = [
         (|state| state.version = "0.25.0", "server version frozen 0.24.0, found 0.25.0".into()),
         (
             |state| state.model("a").weights = sha256("x"),

@@ -118,7 +118,7 @@ fn about_loads(doubts: &mut Doubts, judged: &Judged, visits: &Visits) {
     let paid_for_a_load = |request: &&Request| {
         let real_load = request.visit.and_then(|visit| visits.loads.get(&visit)).copied().unwrap_or(0);
         !request.cold
-            && request.first.load_us.is_some_and(|load| u64::from(load) > LEAST_LOAD_US.max(real_load / 2))
+            && request.first().load_us.is_some_and(|load| u64::from(load) > LEAST_LOAD_US.max(real_load / 2))
     };
     let waited = judged.requests.iter().filter(paid_for_a_load).count();
     if waited > 0 {
