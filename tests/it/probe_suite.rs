@@ -53,6 +53,15 @@ fn each_constraint_is_enforced_or_left_to_the_model_and_so_is_all_behind_an_igno
 }
 
 #[test]
+fn a_schema_that_fails_is_the_verdict_in_every_format() {
+    let work = suite(&quirky().url, [object(json!({"note": {"type": "string", "maxLength": 5000}}))]);
+    work.run("probe suite --model a --format md").exits(1).says("Fail: The server crashes on");
+    let shown = |format| work.run(&format!("probe --show latest --format {format}")).exits(1);
+    shown("junit").says(r#"failures="1""#);
+    shown("html").says("A server_schema that works");
+}
+
+#[test]
 fn culprits_are_named_and_the_saved_offer_rewrites_one_and_drops_the_other() {
     let fields = |code: &str, note: Value| {
         let harmless = json!({"type": "string", "pattern": "^k7$"});
