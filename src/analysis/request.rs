@@ -23,7 +23,7 @@ pub struct Request {
     /// Its last attempt has been made.
     pub finished: bool,
     /// Where its attempts stand in `attempts.jsonl`.
-    pub offsets: SmallVec<u64, 2>,
+    pub offsets: SmallVec<u64, 1>,
     pub views: Views<Judgement>,
     /// Absent for an answer that was made elsewhere.
     measured: Option<Box<Measured>>,

@@ -1,6 +1,7 @@
 //! The integration tests, in one binary because linking is slow.
 
 mod architecture;
+mod manual;
 mod method;
 mod outcomes;
 mod probe;
