@@ -12,6 +12,8 @@ use crate::suite::compile;
 
 /// The one property of every answer. No prompt shows it, so a reply without it was written without the schema.
 pub(super) const SENTINEL: &str = "qz";
+const LIMITS: [&str; 7] =
+    ["minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "minProperties"];
 pub(super) const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
 
 /// What a request may crash. It decides where the request is sent, and never its status.
@@ -78,10 +80,22 @@ impl Probe {
         }
     }
 
+    /// What replies are judged by. Limits beside the keyword only shape the answer, so breaking one is no verdict.
+    pub(super) fn check(&self) -> Value {
+        let mut check = self.check.clone().unwrap_or_else(|| self.schema.clone());
+        // Where the keyword is only a label, nothing can be told from its neighbours.
+        if let Value::Object(keywords) = &mut check
+            && keywords.contains_key(&self.keyword)
+            && self.opening.is_none()
+        {
+            keywords.retain(|name, _| *name == self.keyword || !LIMITS.contains(&name.as_str()));
+        }
+        check
+    }
+
     /// The same probe, with its keyword in other surroundings. The control stays as it is.
     pub(super) fn within(&self, schema: Value) -> Self {
-        let check = self.check.clone().or_else(|| Some(self.schema.clone()));
-        Self { schema, check, control: Some(self.control()), ..self.clone() }
+        Self { schema, check: Some(self.check()), control: Some(self.control()), ..self.clone() }
     }
 
     /// Refuses a probe that could prove nothing.

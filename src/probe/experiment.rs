@@ -48,7 +48,7 @@ impl Lab<'_> {
     pub(super) async fn try_probe(&mut self, probe: &Probe) -> Trial {
         let mut trial = Trial {
             schema: probe.sent(),
-            check: probe.check.as_ref().map(with_sentinel),
+            check: Some(probe.check()).filter(|check| *check != probe.schema).as_ref().map(with_sentinel),
             control: Some(with_sentinel(&probe.control())),
             opening: probe.opening.clone().or_else(|| Some(format!("{{\"{SENTINEL}\":"))),
             ..Trial::default()

@@ -100,6 +100,24 @@ fn each_way_to_fail_has_its_status_and_the_next_probe_is_not_affected() {
 }
 
 #[test]
+fn a_server_that_ignores_one_keyword_is_not_blamed_for_those_whose_probes_use_it() {
+    let report = |ignored: &'static [&str]| {
+        let server = Scripted::start(|seen, _| decode(seen, ignored));
+        Workspace::new(&server.url).json("probe --model a --keyword const,anyOf,properties,maxItems,items")
+    };
+    let plain = report(&[]);
+    for ignored in [&["const"], &["maxItems"]] {
+        let quirky = report(ignored);
+        let pairs = plain["findings"].as_array().unwrap().iter().zip(quirky["findings"].as_array().unwrap());
+        let changed: Vec<_> = pairs.filter(|(old, new)| old["status"] != new["status"]).collect();
+        assert!(!changed.is_empty());
+        for (_, new) in changed {
+            assert_eq!([&new["keyword"], &new["status"]], [ignored[0], "ignored"], "{new:#}");
+        }
+    }
+}
+
+#[test]
 fn a_failure_that_does_not_come_again_is_not_held_against_the_keyword() {
     let report = with_quirk(|seen, state| {
         let is_first = state.seen.iter().filter(|seen| has(seen, "minimum", "")).count() == 1;

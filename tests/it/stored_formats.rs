@@ -57,3 +57,14 @@ fn a_run_from_a_later_release_asks_for_an_upgrade() {
     work.write("runs/stored/plan.json", r#"{"format": 99}"#);
     work.run("report stored").exits(2).says("format 99").says("upgrade jsonassay");
 }
+
+#[test]
+fn a_probe_of_format_1_gives_its_statuses_and_its_offer_with_no_server() {
+    let work = with_fixture("probe-format-1");
+    let report = work.run("probe --show runs/stored/invoices.json --format json").exits(1).json();
+    let counts = json!({"enforced": 50, "ignored": 3, "rejected": 2, "crashed": 3});
+    assert_eq!(report["candidates"][0]["counts"], counts);
+    assert!(
+        work.read(report["schemas"][0]["offer"]["file"].as_str().unwrap()).contains("^[A-Z]{2}-[0-9]{4}$")
+    );
+}

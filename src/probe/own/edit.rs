@@ -134,7 +134,7 @@ fn rewrite(root: &mut Value, place: &str, keyword: &str) -> Option<(String, bool
             }
             _ => return None,
         },
-        "$ref" if *value == "#" && root["$defs"].get(ROOT_NAME).is_none_or(Value::is_boolean) => {
+        "$ref" if *value == "#" && has_room_for_root(root) => {
             let reference = format!("#/$defs/{ROOT_NAME}");
             root["$defs"][ROOT_NAME] = json!(true);
             (json!({"$ref": reference}), format!("pointed at a copy of the root in {reference}"), true)
@@ -153,6 +153,12 @@ fn rewrite(root: &mut Value, place: &str, keyword: &str) -> Option<(String, bool
     }
     node.extend(replacement);
     Some((what, equivalent))
+}
+
+/// `true` holds the copy's place until every edit has been made.
+fn has_room_for_root(root: &Value) -> bool {
+    root.get("$defs")
+        .is_none_or(|all| all.is_object() && all.get(ROOT_NAME).is_none_or(|taken| *taken == true))
 }
 
 fn stands_alone(node: &Keywords, keyword: &str) -> bool {
