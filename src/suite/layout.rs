@@ -24,6 +24,8 @@ pub struct Node {
     named: IndexMap<String, usize>,
     others: Option<usize>,
     items: Option<usize>,
+    /// Its name is known only from an answer key, and so may be a document's text.
+    private: bool,
     /// The field that a fault here counts against.
     pub field: usize,
     pub comparison: Comparison,
@@ -122,6 +124,7 @@ impl Layout {
             named: IndexMap::new(),
             others: None,
             items: None,
+            private: false,
             field: 0,
             comparison: Comparison::new(&FieldSpec::default()),
             unordered: false,
@@ -160,11 +163,18 @@ impl Layout {
 
     fn enter_property(&mut self, parent: usize, name: &str, shape: Shape<'_>) -> usize {
         match self.nodes[parent].named.get(name) {
-            Some(&child) => child,
+            Some(&child) => {
+                self.nodes[child].private = self.nodes[child].private && !shape.declares(name);
+                child
+            }
             None if shape.others().is_described() && !shape.declares(name) => {
                 self.enter(parent, &Step::AnyProperty)
             }
-            None => self.enter(parent, &Step::Property(name.to_owned())),
+            None => {
+                let child = self.enter(parent, &Step::Property(name.to_owned()));
+                self.nodes[child].private = !shape.declares(name);
+                child
+            }
         }
     }
 
@@ -260,7 +270,8 @@ impl Layout {
         }
     }
 
-    /// An array and its elements are one field, and so are a quantity's amount and unit.
+    /// An array and its elements are one field, and so are a quantity's amount and unit. A private name
+    /// counts with the field around it, because paths stand in reports that get posted.
     fn name_fields(&mut self) {
         let mut owners: Vec<usize> = (0..self.nodes.len()).collect();
         for (index, node) in self.nodes.iter().enumerate() {
@@ -275,7 +286,10 @@ impl Layout {
             }
         }
         for (index, owner) in owners.into_iter().enumerate() {
+            let parent = self.nodes[index].parent;
+            self.nodes[index].private |= self.nodes[parent].private;
             let node = &self.nodes[index];
+            let owner = if node.private { parent } else { owner };
             let field = if owner == index {
                 let parent = (index != 0).then(|| self.nodes[node.parent].field);
                 self.fields.push(Field { path: node.path.clone(), critical: false, parent });

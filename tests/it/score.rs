@@ -148,3 +148,25 @@ fn fields_families_review_and_a_leaders_weak_spot_are_reported() {
     work.run("report latest")
         .says("leader leads overall, but trails rival on the critical field $.code: 2/3 against 4/4");
 }
+
+#[test]
+fn a_name_that_only_an_answer_key_holds_stays_out_of_reports_that_get_posted() {
+    let work = Workspace::new("");
+    work.write("suite/suite.toml", "name = 's'\ninstructions = 'x'\ncases = 'cases.jsonl'\n");
+    let schema = json!({"type": "object", "properties": {"salaries": {"type": "object"}}});
+    let record = |amount| json!({"salaries": {"Confidential": {"gross": amount}}});
+    work.write_lines(
+        "suite/cases.jsonl",
+        [json!({"id": "1", "input": "x", "schema": schema, "expected": record(1)})],
+    );
+    work.write_lines("answers.jsonl", [json!({"case": "1", "output": record(2).to_string()})]);
+    let summary = work.json("score suite answers.jsonl");
+    assert_eq!(summary["groups"][0]["fields"]["$.salaries"]["first"]["count"], 0);
+    for format in ["json", "md", "junit", "html --summary-only"] {
+        assert!(
+            !work.run(&format!("report latest --format {format}")).exits(0).stdout.contains("Confidential"),
+            "{format}"
+        );
+    }
+    work.run("show latest 1").says("$.salaries.Confidential.gross wrong");
+}

@@ -109,7 +109,8 @@ fn invented_missed_and_wrong_are_told_apart() {
 
 #[test]
 fn a_partial_key_judges_only_what_it_gives() {
-    let suite = suite_of("partial_keys = true", &json!({}), &[json!({"a": 1, "b": null}), json!({"c": 1})]);
+    let schema = json!({"properties": {"a": {}, "b": {}, "c": {}}});
+    let suite = suite_of("partial_keys = true", &schema, &[json!({"a": 1, "b": null}), json!({"c": 1})]);
     assert_eq!(verdict(&suite, &json!({"a": 1, "b": null, "c": 9})).semantic, Some(true));
     assert_eq!(verdict(&suite, &json!({"a": 1, "b": 2})).semantic, Some(false));
     let judge = Judge::new(&suite).unwrap();
@@ -141,8 +142,9 @@ fn one_missing_line_of_an_unordered_array_is_one_error() {
 
 #[test]
 fn a_missing_line_fails_its_critical_fields_without_being_counted_again() {
+    let schema = json!({"properties": {"items": {"items": {"properties": {"n": {}}}}, "note": {}}});
     let suite =
-        suite_of("[[fields]]\npath = '$.items[*].sku'\ncritical = true", &json!({}), &[order(&[("a", 1)])]);
+        suite_of("[[fields]]\npath = '$.items[*].sku'\ncritical = true", &schema, &[order(&[("a", 1)])]);
     let judge = Judge::new(&suite).unwrap();
     let missing = verdict(&suite, &order(&[]));
     let faults: Vec<_> =
