@@ -13,6 +13,8 @@ use crate::suite::Message;
 
 const PADDING: &str = " x x x x";
 const PADDING_TOKENS: u32 = 4;
+/// Servers differ on whether a first or last token counts, so a reply this near its limit has met it.
+const MISCOUNT: u32 = 2;
 
 /// The size in bytes of the longest prompt that was seen to fit, as long as none was seen to be cut.
 #[derive(Default)]
@@ -24,9 +26,12 @@ pub(super) struct Fitted {
 pub(super) async fn detect(server: &OpenAi, chat: &Chat<'_>, reply: &mut Reply) {
     let Some(prompt_tokens) = reply.prompt_tokens.filter(|_| reply.outcome.is_judged()) else { return };
     let context = chat.settings.context;
-    if stopped_short(reply, chat.settings) {
+    let written = reply.output_tokens.unwrap_or(0);
+    let used = prompt_tokens.saturating_add(written);
+    let is_miscount = written.saturating_add(MISCOUNT) >= chat.settings.max_tokens && used < context;
+    if stopped_short(reply, chat.settings) && !is_miscount {
         reply.fail(Outcome::ContextOverflow, "the context was full before the reply was done");
-    } else if prompt_tokens.saturating_add(reply.output_tokens.unwrap_or(0)) > context {
+    } else if used > context {
         reply.fail(
             Outcome::ContextOverflow,
             &format!("the prompt and the reply need more than {context} tokens"),
@@ -51,7 +56,8 @@ async fn was_cut(server: &OpenAi, chat: &Chat<'_>, prompt_tokens: u32) -> bool {
     // Leave the prompt cache as the next request would have found it.
     count(chat.messages).await;
     let Some(padded) = padded else { return false };
-    let cut = padded + PADDING_TOKENS / 2 < prompt_tokens + PADDING_TOKENS * chat.messages.len() as u32;
+    let cut = padded.saturating_sub(prompt_tokens).saturating_add(MISCOUNT)
+        < PADDING_TOKENS * chat.messages.len() as u32;
     if cut {
         fitted.any_cut.set(true);
     } else {

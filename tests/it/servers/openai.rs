@@ -49,7 +49,7 @@ fn each_ending_has_the_outcome_that_it_has_on_ollama() {
             "case-only-thinks" => events(&[delta(json!({"reasoning_content": RIGHT})), finish("stop")]),
             "case-refuses" => events(&[delta(json!({"refusal": "Not this."})), finish("stop")]),
             "case-filtered" => events(&[finish("content_filter")]),
-            "case-limit" => events(&[delta(json!({"content": "{"})), finish("length"), usage(50, 1024)]),
+            "case-limit" => events(&[delta(json!({"content": "{"})), finish("length"), usage(50, 1023)]),
             "case-fills-context" => events(&[finish("length"), usage(4090, 6)]),
             "case-too-long" => (400, json!({"object": "error", "message": too_long}).to_string()),
             "case-too-long-inside" => {
