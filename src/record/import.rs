@@ -6,28 +6,19 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
-use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::folder::ATTEMPTS;
 use super::{Attempt, Plan, Protocol, RequestId, Run, Runs};
-use crate::error::{Error, Result, suggest};
-use crate::files::{explain_serde, pasted, read_lines};
+use crate::error::{Error, Result, closest, suggest};
+use crate::files::{pasted, read_lines};
+use crate::json;
 use crate::server::{Outcome, Reply};
 use crate::suite::{Case, Mode, Suite};
 
 const DEFAULT_CANDIDATE: &str = "answers";
 const LINE_SHAPE: &str = r#"write one object on each line: {"case": "ID", "output": "RAW TEXT"}"#;
-
-/// Unknown keys are refused: a misspelt `candidate` would silently pool two models.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Line {
-    case: Value,
-    output: Value,
-    candidate: Option<String>,
-    mode: Option<Mode>,
-}
+const KEYS: [&str; 4] = ["case", "output", "candidate", "mode"];
 
 /// For each candidate and mode, how many lines each case of the suite has.
 type Counts = IndexMap<(String, Mode), Vec<u32>>;
@@ -91,23 +82,42 @@ fn describe(plan: &mut Plan, counts: &Counts) -> Result<()> {
 }
 
 fn parse(text: &str, positions: &HashMap<&str, usize>) -> Result<((String, Mode), usize, String)> {
-    let line: Line = serde_json::from_str(text).map_err(|cause| {
-        let message = cause.to_string().replace(" at line 1 column ", " at column ");
-        if cause.is_data() { explain_serde(&message) } else { Error::input(message).help(LINE_SHAPE) }
-    })?;
-    let id = line.case.as_str().map_or_else(|| line.case.to_string(), str::to_owned);
+    let malformed = |why: String| Error::input(why).help(LINE_SHAPE);
+    let line = json::parse(text)
+        .map_err(|cause| malformed(format!("{} at column {}", cause.message, cause.column)))?;
+    let Value::Object(mut line) = line else { return Err(malformed("the line is not an object".to_owned())) };
+    refuse_near_misses(&line)?;
+    let mut take = |key: &str| line.swap_remove(key).filter(|value| !value.is_null());
+    let as_text = |value: Value| if let Value::String(text) = value { text } else { value.to_string() };
+
+    let id = take("case").map(as_text).ok_or_else(|| malformed("the line has no `case`".to_owned()))?;
     let Some(&case) = positions.get(id.as_str()) else {
         let mut known: Vec<&str> = positions.keys().copied().collect();
         known.sort_unstable();
         return Err(Error::input(format!("the suite has no case `{id}`")).help(suggest(&id, known)));
     };
-    let Value::String(output) = line.output else {
-        return Err(Error::input("`output` is not a string").help(
-            "give the model's raw text as a JSON string: once it is parsed, its syntax cannot be judged",
+    let Some(Value::String(output)) = take("output") else {
+        return Err(Error::input("`output` is missing or is not a string").help(
+            "give the model's raw text as a JSON string, since parsed JSON has no syntax to judge, and \"\" where there was none",
         ));
     };
-    let candidate = line.candidate.unwrap_or_else(|| DEFAULT_CANDIDATE.to_owned());
-    Ok(((candidate, line.mode.unwrap_or(Mode::Free)), case, output))
+    let mode = take("mode").map(as_text).map_or(Ok(Mode::Free), |word| {
+        word.parse().map_err(|remedy: String| Error::input(format!("there is no mode `{word}`")).help(remedy))
+    })?;
+    Ok(((take("candidate").map_or_else(|| DEFAULT_CANDIDATE.to_owned(), as_text), mode), case, output))
+}
+
+/// A log's other keys are passed over, but one that stands for a missing `candidate` would pool two models.
+fn refuse_near_misses(line: &Map<String, Value>) -> Result<()> {
+    for key in line.keys().filter(|key| !KEYS.contains(&key.as_str())) {
+        let meant =
+            if key.to_lowercase().starts_with("model") { Some("candidate") } else { closest(key, KEYS) };
+        if let Some(meant) = meant.filter(|&meant| !line.contains_key(meant)) {
+            return Err(Error::input(format!("the line has `{key}` and no `{meant}`"))
+                .help(format!("did you mean `{meant}`? If not, give `{meant}` as well")));
+        }
+    }
+    Ok(())
 }
 
 struct AttemptWriter {

@@ -36,7 +36,7 @@ fn of_all_302_proposals_for_ten_millimetres_two_are_right_whatever_the_schema_fo
 
 #[test]
 fn a_case_without_a_line_is_missing_for_each_candidate() {
-    let line = |case, candidate| json!({"case": case, "output": RIGHT, "candidate": candidate, "mode": "constrained"});
+    let line = |case, candidate| json!({"case": case, "output": RIGHT, "candidate": candidate, "mode": "constrained", "logged_at": 5});
     let work = scored(&["1", "2"], [line("1", "x"), line("2", "x"), line("2", "x"), line("1", "y")]);
     let summary = work.json("score suite answers.jsonl");
     let outcomes = |index: usize| &summary["groups"][index]["first"]["outcomes"];
@@ -51,6 +51,9 @@ fn a_bad_line_is_named_and_no_run_is_left_behind() {
         (r#"{"case": "frist", "output": ""}"#, "did you mean `first`?"),
         (r#"{"case": "first", "output": {}}"#, "raw text"),
         (r#"{"case": "first", "output": "", "canidate": "x"}"#, "did you mean `candidate`?"),
+        (r#"{"case": "first", "output": "", "model": "x"}"#, "did you mean `candidate`?"),
+        (r#"{"case": "first", "output": "", "output": "1"}"#, "appears twice"),
+        (r#"["first", ""]"#, "one object on each line"),
         (r#"{"case": "first""#, "one object on each line"),
     ] {
         work.write("answers.jsonl", &format!("\n{line}\n"));
