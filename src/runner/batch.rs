@@ -75,7 +75,9 @@ impl Runner<'_> {
         let started = Utc::now().trunc_subsecs(3);
         let mut reply = script.stack.server(batch.candidate).chat(&chat).await;
 
-        let mut setback = (reply.outcome == Outcome::ServerError).then_some(Setback::Failure);
+        let has_failed = reply.outcome == Outcome::ServerError
+            || self.stop_if_stuck(batch.candidate, &chat, reply.outcome);
+        let mut setback = has_failed.then_some(Setback::Failure);
         if reply.outcome.is_transport_failure() && (reply.unreachable || !self.is_up(batch.candidate).await) {
             setback = Some(Setback::Outage);
             if reply.unreachable || !pending.suspect {

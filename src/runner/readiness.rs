@@ -10,7 +10,7 @@ use super::{Progress, Runner};
 use crate::error::{Error, Result};
 use crate::probe::{Constrains, canary};
 use crate::record::Event;
-use crate::server::Outcome;
+use crate::server::{Chat, Outcome};
 use crate::suite::Mode;
 
 /// What it takes to make the server ready.
@@ -101,15 +101,25 @@ impl Runner<'_> {
                 let messages = script.prompters[candidate].warmup(suite, &suite.cases[like_case], index)?;
                 let seed = sampling_seed(script.plan.protocol.seed, &format!("warm-up {index}"));
                 let chat = script.chat(candidate, mode, like_case, &messages, seed);
-                Ok::<_, Error>(script.stack.server(candidate).chat(&chat).await.outcome)
+                let outcome = script.stack.server(candidate).chat(&chat).await.outcome;
+                let has_failed = matches!(outcome, Outcome::ServerError | Outcome::SchemaRejected);
+                Ok::<_, Error>(has_failed || self.stop_if_stuck(candidate, &chat, outcome))
             };
-            for outcome in join_all((0..slots).map(|slot| send(turn * slots + slot))).await {
-                if matches!(outcome?, Outcome::ServerError | Outcome::SchemaRejected) {
+            for has_failed in join_all((0..slots).map(|slot| send(turn * slots + slot))).await {
+                if has_failed? {
                     return Ok(false);
                 }
             }
         }
         Ok(true)
+    }
+
+    /// Some schemas send a server into an endless loop while it still answers. True if ours was stopped for that.
+    pub(super) fn stop_if_stuck(&self, candidate: usize, chat: &Chat, outcome: Outcome) -> bool {
+        let server = self.script.stack.server(candidate);
+        let is_stuck =
+            outcome == Outcome::Timeout && chat.schema.is_some_and(|schema| server.hazard(schema).is_some());
+        server.managed().filter(|_| is_stuck).inspect(|managed| managed.stop()).is_some()
     }
 
     pub(super) async fn unload(&self, candidate: usize) -> Result<()> {

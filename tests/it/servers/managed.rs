@@ -133,6 +133,23 @@ fn no_process_and_no_folder_is_left_after_any_signal() {
 }
 
 #[test]
+fn a_server_that_a_schema_sends_into_a_loop_is_restarted_after_each_timeout() {
+    let server =
+        Scripted::start(|seen, _| if seen.is_constrained() { Answer::Hang } else { Answer::right() });
+    let work = workspace(&server);
+    work.write_lines(
+        "suite/cases.jsonl",
+        [serde_json::json!({"id": "a", "input": "a", "schema": {"pattern": "^a]$"}})],
+    );
+    work.write("suite/suite.toml", "name = 's'\ncases = 'cases.jsonl'\ninstructions = 'Answer.'\n");
+    work.run(&format!("run suite {MANAGED} --modes constrained --repeats 1 --attempts 1 --timeout 1s"))
+        .exits(0)
+        .says("1 timeout");
+    // To freeze, to run, after the warm-up and after the case.
+    assert_eq!(starts(&work).len(), 4);
+}
+
+#[test]
 fn a_program_that_is_no_server_fails_with_the_end_of_its_log() {
     let work = Workspace::new("");
     work.write("models/manifests/empty", "");
