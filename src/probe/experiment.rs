@@ -119,8 +119,13 @@ impl Lab<'_> {
     pub(super) async fn try_schema(&mut self, schema: &Value) -> Trial {
         let mut trial = Trial { schema: schema.clone(), ..Trial::default() };
         let messages = vec![Message::new("system", "Chat."), Message::new("user", "Say hello.")];
-        let question =
-            Question { messages: &messages, schema, tokens: OPENING_TOKENS, risk: Risk::None, afresh: false };
+        let question = Question {
+            messages: &messages,
+            schema,
+            tokens: OPENING_TOKENS,
+            risk: Risk::Model,
+            afresh: false,
+        };
         match self.ask(question).await {
             Ok(answer) => trial.exchanges.push(Exchange {
                 aim: Aim::Prose,

@@ -55,8 +55,6 @@ pub(super) struct Lab<'a> {
     /// Started for the first request that needs it. An error says why there is none.
     copy: Option<Result<Rc<dyn Server>, String>>,
     answers: HashMap<String, Answer>,
-    /// Raised for schemas of which nothing is known.
-    pub least_risk: Risk,
     /// Whether the candidate's own server stopped answering for good.
     pub lost: bool,
 }
@@ -87,7 +85,6 @@ impl<'a> Lab<'a> {
             was_resident,
             copy,
             answers,
-            least_risk: Risk::None,
             lost: false,
         };
         let is_silent = matches!(reply.outcome, Outcome::Timeout | Outcome::ContextOverflow);
@@ -109,12 +106,16 @@ impl<'a> Lab<'a> {
         }
     }
 
+    pub fn stop_copy(&mut self) {
+        self.copy.take_if(|copy| copy.is_ok());
+    }
+
     pub fn hazard(&self, schema: &Value) -> Option<Hazard> {
         self.stack.server(self.candidate).hazard(schema)
     }
 
     pub fn risk(&self, schema: &Value, declared: Risk) -> Risk {
-        if self.hazard(schema).is_some() { Risk::Server } else { declared.max(self.least_risk) }
+        if self.hazard(schema).is_some() { Risk::Server } else { declared }
     }
 
     /// An error says why the request was not sent.

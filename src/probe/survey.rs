@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use chrono::Utc;
 
-use super::catalogue::{Catalogue, Probe, Risk};
+use super::catalogue::{Catalogue, Probe};
 use super::lab::{Lab, Limits, POLL};
 use super::own::{Examiner, own_schemas};
 use super::record::{Basis, FORMAT, Record, Row, Survey};
@@ -48,12 +48,7 @@ pub async fn probe(
                 try_keywords(&mut lab, &mut survey, &catalogue.probes, show).await
             }
             Subject::Suite(suite) => {
-                lab.least_risk = Risk::Model;
-                let (schemas, mut examiner) = (own_schemas(suite), Examiner::new(&mut lab, &mut survey));
-                for (done, schema) in schemas.iter().enumerate() {
-                    show(done, schemas.len(), &schema.name);
-                    examiner.examine(schema).await;
-                }
+                Examiner::new(&mut lab, &mut survey).examine(&own_schemas(suite), show).await
             }
         }
         surveys.push(Survey { lost: lab.lost, ..survey });

@@ -27,7 +27,7 @@ const MOST_OWN_PROBES: usize = 60;
 
 /// A schema that at least one case uses.
 pub(super) struct OwnSchema<'s> {
-    pub name: String,
+    name: String,
     cases: Vec<&'s str>,
     judged: &'s Value,
     sent: &'s Value,
@@ -51,6 +51,12 @@ pub(super) fn own_schemas(suite: &Suite) -> Vec<OwnSchema<'_>> {
         schemas.entry(case.schema).or_insert(new).cases.push(&case.id);
     }
     schemas.into_values().collect()
+}
+
+struct Diagnosis {
+    facts: SchemaFacts,
+    fails: bool,
+    culprits: Vec<Culprit>,
 }
 
 /// One schema's rows. The first for a pointer stands.
@@ -97,7 +103,22 @@ impl<'e, 'a> Examiner<'e, 'a> {
         }
     }
 
-    pub async fn examine(&mut self, own: &OwnSchema<'_>) {
+    /// Whole schemas come first, on a private copy where there is one. Then the copy gives back its memory, and
+    /// the candidate's own server, whose settings may differ, is asked about the constraints of those that work.
+    pub async fn examine(&mut self, schemas: &[OwnSchema<'_>], show: impl Fn(usize, usize, &str)) {
+        let mut diagnoses = Vec::new();
+        for (done, own) in schemas.iter().enumerate() {
+            show(done, schemas.len(), &own.name);
+            diagnoses.push(self.diagnose(own).await);
+        }
+        self.lab.stop_copy();
+        for (own, diagnosis) in schemas.iter().zip(diagnoses) {
+            show(schemas.len(), schemas.len(), &own.name);
+            self.list(own, diagnosis).await;
+        }
+    }
+
+    async fn diagnose(&mut self, own: &OwnSchema<'_>) -> Diagnosis {
         let known = self.known_culprits(own.sent);
         let (trial, basis) = match known.first() {
             Some(culprit) => (culprit.trial, culprit.basis.clone()),
@@ -108,18 +129,37 @@ impl<'e, 'a> Examiner<'e, 'a> {
         let fails = status.is_fatal() || (status == Status::Skipped && hazard.is_some());
         let culprits =
             if fails { self.narrow(own.sent, known).await.unwrap_or_default() } else { Vec::new() };
-        let mut offer = if culprits.is_empty() { None } else { self.offer(own.sent, &culprits).await };
+        let offer = if culprits.is_empty() { None } else { self.offer(own.sent, &culprits).await };
+        for Culprit { suspect, trial, .. } in &culprits {
+            self.culprits.entry(suspect.likeness.clone()).or_insert((*trial, own.name.clone()));
+        }
+        let facts = SchemaFacts {
+            name: own.name.clone(),
+            cases: own.cases.iter().map(|&id| id.to_owned()).collect(),
+            trial,
+            basis,
+            hazard,
+            culprits: culprits.iter().flat_map(|culprit| culprit.suspect.pointers()).collect(),
+            offer,
+        };
+        Diagnosis { facts, fails, culprits }
+    }
 
+    async fn list(&mut self, own: &OwnSchema<'_>, Diagnosis { mut facts, fails, culprits }: Diagnosis) {
         let mut rows = Rows { variant: &own.name, by_pointer: IndexMap::new() };
         for Culprit { suspect, trial, basis } in &culprits {
-            self.culprits.entry(suspect.likeness.clone()).or_insert((*trial, own.name.clone()));
             suspect.pointers().for_each(|pointer| rows.add(pointer, &suspect.keyword, *trial, basis.clone()));
         }
-        match &mut offer {
+        match &mut facts.offer {
             Some(offer) => self.assess_offer(offer, &mut rows).await,
             None if fails => {
                 for constraint in listed(own.sent) {
-                    rows.add(constraint.pointer, constraint.keyword, trial, Basis::Within(String::new()));
+                    rows.add(
+                        constraint.pointer,
+                        constraint.keyword,
+                        facts.trial,
+                        Basis::Within(String::new()),
+                    );
                 }
             }
             None => {
@@ -135,15 +175,7 @@ impl<'e, 'a> Examiner<'e, 'a> {
             }
         }
         self.survey.rows.extend(rows.by_pointer.into_values());
-        self.survey.schemas.push(SchemaFacts {
-            name: own.name.clone(),
-            cases: own.cases.iter().map(|&id| id.to_owned()).collect(),
-            trial,
-            basis,
-            hazard,
-            culprits: culprits.iter().flat_map(|culprit| culprit.suspect.pointers()).collect(),
-            offer,
-        });
+        self.survey.schemas.push(facts);
     }
 
     /// The other constraints are listed as they fare in the offer, and a rewrite tells how it fares itself.
