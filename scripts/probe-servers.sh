@@ -21,10 +21,28 @@ install_llama_cpp 9222
 candidates+=(--model "9222=$model,binary=$LLAMA_SERVER")
 
 run_child "$CARGO_TARGET_DIR/debug/jsonassay" probe "${candidates[@]}" --models-dir "$MODELS_DIR" \
-    --runs-dir "$PROJECT_DIR/runs" --format md "$@" >"$SCRATCH_DIR/report.md"
-# The page's own sentences explain the statuses, and its header needs each release only once.
-sed -n '/^| Keyword |/,$p' "$SCRATCH_DIR/report.md" |
-    sed -E '/^\|/!d; 1s/\| [0-9.]+ ollama/| Ollama/g; 1s/9222 llama\.cpp [^ ]+/llama.cpp 9222/' >"$SCRATCH_DIR/table.md"
+    --runs-dir "$PROJECT_DIR/runs" --format csv "$@" >"$SCRATCH_DIR/findings.csv"
+
+# A row starts with the candidate, the keyword, the variant, an empty pointer and the status.
+awk -F, '
+    $1 ~ /^[0-9.]+$/ && match($0, /,,[a-z_]+,/) {
+        status = substr($0, RSTART + 2, RLENGTH - 3)
+        start = length($1 $2) + 3
+        variant = substr($0, start, RSTART - start)
+        gsub(/^"|"$/, "", variant)
+        gsub(/\\[a-z]|\$[a-zA-Z]+/, "`&`", variant)
+        probe = "| `" $2 "` | " variant " |"
+        if (!(probe in cells)) order[++probes] = probe
+        cells[probe] = cells[probe] " " status " |"
+        if (!seen[$1]++) {
+            head = head " " ($1 ~ /\./ ? "Ollama " : "llama.cpp ") $1 " |"
+            rule = rule "---|"
+        }
+    }
+    END {
+        print "| Keyword | Variant |" head "\n|---|---|" rule
+        for (row = 1; row <= probes; row++) print order[row] cells[order[row]]
+    }' "$SCRATCH_DIR/findings.csv" >"$SCRATCH_DIR/table.md"
 
 if (($#)); then
     cat "$SCRATCH_DIR/table.md"

@@ -72,8 +72,8 @@ impl<'a> Lab<'a> {
         let thinks = settings.think.as_ref().is_some_and(Think::is_on)
             || !reply.thinking.is_empty()
             || reply.output.contains("<think>");
-        let usual = Duration::from_micros(reply.wall_us.unwrap_or(0));
-        let hang_limit = (usual * HANG_FACTOR).max(HANG_LIMIT).min(limits.timeout);
+        let patience = Duration::from_micros(reply.wall_us.unwrap_or(0)) * HANG_FACTOR;
+        let hang_limit = Duration::from_secs(patience.as_secs()).max(HANG_LIMIT).min(limits.timeout);
         let (copy, answers) = (None, HashMap::new());
         let lab = Self {
             stack,

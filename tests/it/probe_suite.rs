@@ -150,10 +150,10 @@ fn a_real_server_outlives_the_probe_of_a_decimal_and_a_long_string() {
     let schema = &report["schemas"][0];
     assert_eq!(status(&report, "/properties/total/anyOf/1/pattern"), "crashed");
     assert_eq!(status(&report, "/properties/note/maxLength"), "crashed");
-    assert_eq!(
-        [&schema["evidence"]["private_copy"], &schema["offer"]["changes"][0]["equivalent"]],
-        [true, true]
-    );
+    assert_eq!(schema["evidence"]["private_copy"], true);
+    let offered = &schema["offer"]["server_schema"]["properties"];
+    assert!(offered["total"]["anyOf"][1]["pattern"].as_str().unwrap().contains("[0-9]"));
+    assert_eq!(offered["note"], json!({"type": "string"}));
     work.run(&format!("freeze stack.toml --model {SMALL_MODEL}")).exits(0);
 }
 
