@@ -10,15 +10,16 @@ need_cargo
 find_conda || die "llama.cpp cannot be set up" "put micromamba, mamba or conda on PATH"
 run_cargo build --locked
 
+# One thread each: on a busy machine, several threads spend most of their time waiting for one another.
 model=smollm2-135m:q8_0
 candidates=()
 for version in 0.5.12 0.12.11 "$DEFAULT_OLLAMA_VERSION"; do
     install_ollama "$version"
-    candidates+=(--model "$version=$model,binary=$OLLAMA")
+    candidates+=(--model "$version=$model,num_thread=1,binary=$OLLAMA")
 done
 ensure_models "$OLLAMA" "$model"
 install_llama_cpp 9222
-candidates+=(--model "9222=$model,binary=$LLAMA_SERVER")
+candidates+=(--model "9222=$model,threads=1,binary=$LLAMA_SERVER")
 
 run_child "$CARGO_TARGET_DIR/debug/jsonassay" probe "${candidates[@]}" --models-dir "$MODELS_DIR" \
     --runs-dir "$PROJECT_DIR/runs" --format csv "$@" >"$SCRATCH_DIR/findings.csv"
