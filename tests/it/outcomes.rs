@@ -114,7 +114,11 @@ fn a_retry_shows_the_reply_and_its_error_and_a_lost_reply_is_asked_for_again() {
         .says("wrong, and breaks a rule")
         .says(OUT_OF_RANGE)
         .says("Attempt 2");
-    work.run("report latest").exits(0).says("Silent wrong 1/18 6% (0-28)").says("10 requests retried");
+    work.run("report latest")
+        .exits(0)
+        .says("Silent wrong 1/18 6% (0-28)")
+        .says("10 requests retried")
+        .says("(n=18) with 6 failures");
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn on_every_release_a_long_case_overflows_and_eighty_equal_digits_break_the_stre
             "suite/cases.jsonl",
             [case("fits", 160), case("too-long", 212), case("far-too-long", 1200), digits],
         );
-        work.run(&format!("run suite --model {SMALL_MODEL},context=256,max_tokens=100,temperature=0 --modes constrained --repeats 1 --attempts 1")).exits(0);
+        work.run(&format!("run suite --model {SMALL_MODEL},num_thread=1,context=256,max_tokens=100,temperature=0 --modes constrained --repeats 1 --attempts 1")).exits(0);
         let rows = work.rows();
         assert_eq!(outcome_of(&rows, "fits"), json!(["answered", true]), "{binary:?}");
         assert_eq!(outcome_of(&rows, "too-long"), json!(["context_overflow", null]), "{binary:?}");
@@ -40,7 +40,7 @@ fn on_every_release_a_long_case_overflows_and_eighty_equal_digits_break_the_stre
 fn the_main_job_runs_from_a_frozen_manifest() {
     let server = RealOllama::newest();
     let work = Workspace::new(&server.url);
-    work.run(&format!("freeze env.toml --model {SMALL_MODEL},temperature=0,max_tokens=48"))
+    work.run(&format!("freeze env.toml --model {SMALL_MODEL},num_thread=1,temperature=0,max_tokens=48"))
         .exits(0)
         .says("Q8_0");
     let manifest = work.read("env.toml");
@@ -69,7 +69,7 @@ fn the_main_job_runs_from_a_frozen_manifest() {
 fn a_server_that_is_killed_and_restarted_changes_no_count() {
     let mut server = RealOllama::newest();
     let work = Workspace::new(&server.url);
-    let child = work.spawn(&format!("run displacement --model {SMALL_MODEL} --modes constrained --repeats 1 --attempts 1 --limit 12 --format json"));
+    let child = work.spawn(&format!("run displacement --model {SMALL_MODEL},num_thread=1 --modes constrained --repeats 1 --attempts 1 --limit 12 --format json"));
     let attempts = || {
         work.latest()
             .and_then(|run| std::fs::read_to_string(run.join("attempts.jsonl")).ok())

@@ -174,7 +174,14 @@ fn speed(table: &mut Table) {
             times.and_then(|times| percentile(times, "p50")).unwrap_or_else(|| "too few".to_owned())
         )]
     };
-    table.row(Style::new(), "  Latency, median", |group| median(group.views.first.latency_ms.as_ref()));
+    table.row(Style::new(), "  Latency, median", |group| {
+        let first = &group.views.first;
+        // A quick failure would otherwise read as speed.
+        let failed = first.outcomes.iter().filter(|(outcome, _)| !outcome.is_judged()).map(|(_, n)| n).sum();
+        let mut cell = median(first.latency_ms.as_ref());
+        cell.extend((failed > 0).then(|| format!("with {}", count::<usize>(failed, "failure"))));
+        cell
+    });
     for name in ["p90", "p95", "p99"] {
         let shown = |group: &Group| percentile(group.views.first.latency_ms.as_ref()?, name);
         if table.groups.iter().any(|group| shown(group).is_some()) {

@@ -9,6 +9,7 @@ use tempfile::TempDir;
 
 use super::workspace::eventually;
 
+/// Give it `num_thread=1`: several threads wait on each other for ages while other tests keep the cores busy.
 pub const SMALL_MODEL: &str = "smollm2-135m:q8_0";
 
 /// Two models at once would fight over the cores.
