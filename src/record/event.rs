@@ -72,7 +72,7 @@ pub struct VisitEnd {
     pub visit: u32,
     /// Models that were in the server's memory beside the candidate.
     pub other_models: Vec<String>,
-    /// The mean number of cores that other processes kept busy, where the server is on this machine.
+    /// The cores that other processes kept busy for a twentieth of the time, where the server is on this machine.
     pub other_cores: Option<f64>,
     /// The candidate's new placement, if it moved between GPU and CPU while it was loaded.
     pub moved_to: Option<Resident>,

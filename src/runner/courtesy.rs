@@ -77,9 +77,9 @@ impl Runner<'_> {
             {
                 return false;
             }
-            let Some(watch) = stack.watch_cpu(candidate) else { return true };
+            let Some(mut watch) = stack.watch_cpu(candidate) else { return true };
             sleep(IDLE_SAMPLE).await;
-            watch.other_cores().is_none_or(|cores| cores < threshold) && !stack.gpu_is_busy(candidate)
+            watch.lap().is_none_or(|cores| cores < threshold) && !stack.gpu_is_busy(candidate)
         };
         self.wait_for("other work on the server to end", limit, is_idle).await.map(drop)
     }

@@ -52,6 +52,8 @@ impl Runner<'_> {
     }
 
     async fn renew(&self, visit: &Visit, preparation: Preparation) -> Result<()> {
+        // A load starts processes that the watch would take for someone else's.
+        self.open_visit.borrow_mut().iter_mut().for_each(|open| open.cpu = None);
         self.script.stack.recheck(visit.candidate).await?;
         if preparation == Preparation::Reload {
             self.unload_candidates(visit.candidate).await?;

@@ -29,6 +29,7 @@ pub(super) struct OpenVisit {
     pub needs_canary: bool,
     pub resident: Option<Resident>,
     pub cpu: Option<CpuWatch>,
+    cpu_laps: Vec<f64>,
     gpu: Option<GpuWatch>,
     end: VisitEnd,
 }
@@ -71,6 +72,7 @@ impl Runner<'_> {
             needs_canary,
             resident: None,
             cpu: None,
+            cpu_laps: Vec::new(),
             gpu,
             end,
         }));
@@ -132,6 +134,7 @@ impl Runner<'_> {
                 self.charge(Some(mode));
                 let setback = self.drain(&batch).await?;
                 self.charge(None);
+                self.end_lap();
                 needed = setback.map(|setback| match setback {
                     Setback::Failure => Preparation::Load,
                     Setback::Outage => Preparation::Reload,
@@ -151,12 +154,19 @@ impl Runner<'_> {
         }
     }
 
+    fn end_lap(&self) {
+        if let Some(open) = &mut *self.open_visit.borrow_mut() {
+            open.cpu_laps.extend(open.cpu.as_mut().and_then(CpuWatch::lap));
+        }
+    }
+
     /// Looks around while requests are timed, and returns only if the candidate's name is pointed elsewhere.
     async fn watch(&self, candidate: usize) -> Error {
         let (stack, frozen) = (self.script.stack, &self.script.stack.manifest.candidates[candidate]);
         let digest = frozen.observed.as_ref().and_then(|facts| facts.manifest_digest.clone());
         loop {
             sleep(WATCH_INTERVAL).await;
+            self.end_lap();
             self.look_around(candidate).await;
             if stack.server(candidate).digest(&frozen.model).await.is_ok_and(|now| now != digest) {
                 let named =
@@ -183,9 +193,12 @@ impl Runner<'_> {
     }
 
     async fn end_visit(&self) -> Result<()> {
-        let Some(OpenVisit { resident, cpu, gpu, end, .. }) = self.open_visit.take() else { return Ok(()) };
+        self.end_lap();
+        let Some(OpenVisit { resident, cpu_laps, gpu, end, .. }) = self.open_visit.take() else {
+            return Ok(());
+        };
         let gpu = gpu.and_then(|watch| watch.finish(resident.is_some_and(|resident| resident.gpu_bytes > 0)));
-        let other_cores = cpu.and_then(CpuWatch::other_cores);
+        let other_cores = CpuWatch::burst(cpu_laps);
         self.journal.note(Event::VisitEnded(VisitEnd { other_cores, gpu, ..end })).await
     }
 
