@@ -193,11 +193,11 @@ impl RetryCost {
     fn new(requests: &[&Request]) -> Self {
         let micros = |request: &Request, view| request.timing(view).map_or(0, |timing| timing.micros);
         let retried: Vec<&Request> =
-            requests.iter().copied().filter(|request| request.offsets.len() > 1).collect();
+            requests.iter().copied().filter(|request| request.attempts() > 1).collect();
         let sum = |extra: &dyn Fn(&Request) -> u64| retried.iter().map(|request| extra(request)).sum::<u64>();
         Self {
             requests: retried.len(),
-            attempts: retried.iter().map(|request| request.offsets.len() - 1).sum(),
+            attempts: retried.iter().map(|request| request.attempts() - 1).sum(),
             time_ms: sum(&|request| micros(request, View::Final) - micros(request, View::First)) as f64
                 / 1000.0,
             first_time_ms: requests.iter().map(|request| micros(request, View::First)).sum::<u64>() as f64

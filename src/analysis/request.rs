@@ -2,8 +2,6 @@
 
 use std::num::NonZeroI64;
 
-use smallvec::SmallVec;
-
 use super::{Judgement, Views};
 use crate::record::Attempt;
 use crate::server::Outcome;
@@ -22,8 +20,7 @@ pub struct Request {
     pub visit: Option<u32>,
     /// Its last attempt has been made.
     pub finished: bool,
-    /// Where its attempts stand in `attempts.jsonl`.
-    pub offsets: SmallVec<u64, 1>,
+    first_offset: u64,
     pub views: Views<Judgement>,
     /// Absent for an answer that was made elsewhere.
     measured: Option<Box<Measured>>,
@@ -34,6 +31,7 @@ struct Measured {
     first: FirstAttempt,
     first_wall_us: u64,
     total: Total,
+    retry_offsets: Vec<u64>,
 }
 
 /// The first attempt's measurements.
@@ -83,7 +81,12 @@ impl Request {
                 output_tokens: reply.output_tokens,
                 thought: !reply.thinking.trim().is_empty(),
             };
-            Box::new(Measured { first, first_wall_us, total: Total::default().plus(attempt) })
+            Box::new(Measured {
+                first,
+                first_wall_us,
+                total: Total::default().plus(attempt),
+                retry_offsets: Vec::new(),
+            })
         });
         Self {
             case,
@@ -93,19 +96,29 @@ impl Request {
             cold: id.cold,
             visit: attempt.visit,
             finished: attempt.retry.is_none(),
-            offsets: SmallVec::from([offset]),
+            first_offset: offset,
             views: Views { first, r#final: repaired.clone(), repaired },
             measured,
         }
     }
 
     pub(super) fn add_retry(&mut self, offset: u64, attempt: &Attempt, repaired: Judgement) {
-        self.offsets.push(offset);
         self.finished = attempt.retry.is_none();
         self.views.r#final = repaired;
         if let Some(measured) = &mut self.measured {
             measured.total = measured.total.plus(attempt);
+            measured.retry_offsets.push(offset);
         }
+    }
+
+    /// Where its attempts stand in `attempts.jsonl`.
+    pub fn offsets(&self) -> impl Iterator<Item = u64> {
+        std::iter::once(self.first_offset)
+            .chain(self.measured.iter().flat_map(|measured| &measured.retry_offsets).copied())
+    }
+
+    pub fn attempts(&self) -> usize {
+        self.offsets().count()
     }
 
     pub(super) fn first(&self) -> FirstAttempt {

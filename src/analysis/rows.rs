@@ -48,12 +48,9 @@ pub fn rows<'a>(judged: &'a Judged) -> impl Iterator<Item = Result<Row<'a>>> {
 }
 
 fn row<'a>(judged: &'a Judged, request: &'a Request, reader: &mut AttemptReader) -> Result<Row<'a>> {
-    let first = reader.read(request.offsets[0])?.reply.output;
-    let last = request.offsets[1..]
-        .last()
-        .map(|&offset| reader.read(offset))
-        .transpose()?
-        .map(|last| last.reply.output);
+    let mut outputs = request.offsets().map(|offset| Ok(reader.read(offset)?.reply.output));
+    let first: String = outputs.next().expect("a request has an attempt")?;
+    let last = outputs.last().transpose()?;
     let case = &judged.suite.cases[request.case];
     let view = |view: View| {
         let judgement = &request.views[view];
@@ -78,7 +75,7 @@ fn row<'a>(judged: &'a Judged, request: &'a Request, reader: &mut AttemptReader)
         candidate: &judged.run.plan.candidates[request.candidate],
         mode: request.mode,
         repeat: request.repeat,
-        attempts: request.offsets.len(),
+        attempts: request.attempts(),
         cold: request.cold,
         split: case.split,
         family: case.family.as_deref(),

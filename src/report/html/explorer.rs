@@ -182,12 +182,12 @@ impl<'g, 'a> Gatherer<'g, 'a> {
     }
 
     fn add(&mut self, request: &Request) -> Result<()> {
-        let mut attempts = Vec::with_capacity(request.offsets.len());
-        for (index, &offset) in request.offsets.iter().enumerate() {
+        let mut attempts = Vec::with_capacity(request.attempts());
+        for (index, offset) in request.offsets().enumerate() {
             let reply = self.reader.read(offset)?.reply;
             let judgement = match index {
                 0 => request.views.repaired.clone(),
-                _ if index + 1 == request.offsets.len() => request.views.r#final.clone(),
+                _ if index + 1 == request.attempts() => request.views.r#final.clone(),
                 _ => self.source.judged.judge_repaired(request.case, &reply),
             };
             let millis = reply.wall_us.map(|micros| micros.div_ceil(1000));
