@@ -44,13 +44,14 @@ export async function timed(command, { cwd, env = {}, statuses = [0] }) {
 }
 
 /**
- * The median run of up to five. No run starts once five seconds are spent.
+ * The median run of up to five. After the `fewest`, no run starts once five seconds are spent.
  * @template {{seconds: number}} T
  * @param {() => Promise<T>} run
  */
-export async function typical(run) {
+export async function typical(run, fewest = 1) {
   const runs = [await run()];
-  while (runs.length < 5 && sum(runs.map(({ seconds }) => seconds)) < 5) runs.push(await run());
+  const spent = () => sum(runs.map(({ seconds }) => seconds));
+  while (runs.length < fewest || (runs.length < 5 && spent() < 5)) runs.push(await run());
   return runs.toSorted((a, b) => a.seconds - b.seconds)[Math.floor((runs.length - 1) / 2)];
 }
 

@@ -1,8 +1,10 @@
 // `score`, `report` and `compare` on many requests.
 
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { duration, figure, printTable, target, whole } from "../table.js";
+import { typical } from "../timed.js";
 import { command, passedIn, summaryOf } from "../tools/jsonassay.js";
 import { MODELS, orders, rightAnswers, writeAnswers, writeSuite } from "../work.js";
 
@@ -12,6 +14,8 @@ const ROUNDS = ["q8", "q4"].flatMap((candidate) =>
 );
 /** Ten times the work may take this many times as long and still count as linear. */
 const LINEAR = 12;
+/** One run's noise is as large as the room that `LINEAR` leaves. */
+const FEWEST_RUNS = 3;
 
 /** @param {string} parent @param {number} requests */
 async function measure(parent, requests) {
@@ -21,11 +25,14 @@ async function measure(parent, requests) {
     writeAnswers(join(folder, `${name}.jsonl`), work, MODELS[name], ROUNDS);
     return command(folder, ["score", "suite", `${name}.jsonl`, "--format=json"]);
   };
-  const [score, other] = [await scoreOf("good"), await scoreOf("equal")];
+  const [score, other] = [await typical(() => scoreOf("good"), FEWEST_RUNS), await scoreOf("equal")];
   const [old, later] = [summaryOf(score).run, summaryOf(other).run];
-  // A folder of its own, so that nothing that `score` left there is reused.
-  const report = await command(folder, ["report", old, "--format=json", "--reports-dir=again"]);
-  const compare = await command(folder, ["compare", old, later, "--format=json"], [0, 4]);
+  // A new folder each time, so that nothing that an earlier command left there is reused.
+  const report = await typical(
+    () => command(folder, ["report", old, "--format=json", `--reports-dir=${randomUUID()}`]),
+    FEWEST_RUNS,
+  );
+  const compare = await typical(() => command(folder, ["compare", old, later, "--format=json"], [0, 4]), FEWEST_RUNS);
 
   const right = rightAnswers(work, MODELS.good) * ROUNDS.length;
   assert.deepEqual([passedIn(summaryOf(score)), passedIn(summaryOf(report))], [right, right]);
