@@ -82,15 +82,24 @@ impl Probe {
 
     /// What replies are judged by. Limits beside the keyword only shape the answer, so breaking one is no verdict.
     pub(super) fn check(&self) -> Value {
-        let mut check = self.check.clone().unwrap_or_else(|| self.schema.clone());
+        let whole = self.check.as_ref().unwrap_or(&self.schema);
+        let mut narrowed = whole.clone();
         // Where the keyword is only a label, nothing can be told from its neighbours.
-        if let Value::Object(keywords) = &mut check
+        if let Value::Object(keywords) = &mut narrowed
             && keywords.contains_key(&self.keyword)
             && self.opening.is_none()
         {
             keywords.retain(|name, _| *name == self.keyword || !LIMITS.contains(&name.as_str()));
         }
-        check
+        // A limit that alone forbids the values is itself under test, as the sibling of a `$ref` is.
+        if narrowed != *whole && self.forbids_nothing_under(&narrowed) { whole.clone() } else { narrowed }
+    }
+
+    fn forbids_nothing_under(&self, schema: &Value) -> bool {
+        !self.forbids.is_empty()
+            && compile(&with_sentinel(schema), true).is_ok_and(|schema| {
+                self.forbids.iter().all(|value| schema.is_valid(&json!({SENTINEL: value})))
+            })
     }
 
     /// The same probe, with its keyword in other surroundings. The control stays as it is.
@@ -204,6 +213,15 @@ impl Catalogue {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_reply_that_copies_a_forbidden_value_is_a_violation() {
+        for probe in Catalogue::built_in().probes.iter().filter(|probe| probe.opening.is_none()) {
+            let check = compile(&with_sentinel(&probe.check()), true).unwrap();
+            let passed = probe.forbids.iter().find(|value| check.is_valid(&json!({SENTINEL: value})));
+            assert_eq!(passed, None, "{} {}", probe.keyword, probe.variant);
+        }
+    }
 
     #[test]
     fn every_built_in_probe_is_sound_and_hides_the_sentinel() {
