@@ -223,6 +223,19 @@ mod tests {
         }
     }
 
+    /// A model that wrote such a value of its own accord would make an ignored keyword look enforced.
+    #[test]
+    fn no_control_shuts_out_an_everyday_answer_that_its_probe_allows() {
+        for probe in Catalogue::built_in().probes.iter().filter(|probe| !probe.forbids.is_empty()) {
+            let schema = compile(&probe.sent(), true).unwrap();
+            let control = compile(&with_sentinel(&probe.control()), true).unwrap();
+            for value in [json!(1), json!("a"), json!(null), json!(true)] {
+                let answer = json!({SENTINEL: value});
+                assert!(!schema.is_valid(&answer) || control.is_valid(&answer), "{probe:?}: {value}");
+            }
+        }
+    }
+
     #[test]
     fn every_built_in_probe_is_sound_and_hides_the_sentinel() {
         let probes = Catalogue::parse(include_str!("catalogue.jsonl"), "catalogue.jsonl").unwrap().probes;
