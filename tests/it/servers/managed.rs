@@ -120,7 +120,8 @@ fn a_dry_run_and_reading_a_run_start_nothing_and_someone_elses_run_needs_trust()
 
 #[test]
 fn no_process_and_no_folder_is_left_after_any_signal() {
-    for name in ["KILL", "TERM", "HUP"] {
+    // USR1 stands for the signals without a handler. HUP would be ignored when the tests run under `nohup`.
+    for name in ["KILL", "TERM", "USR1"] {
         let server = Scripted::start(|_, _| Answer::Hang);
         let work = workspace(&server);
         let mut child = work.spawn(&format!("run suite {MANAGED}"));
